@@ -1,0 +1,106 @@
+//! Calls to one broker process.
+
+use std::io;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::{Request, StatusCode, header};
+use http_body_util::{BodyExt, Full};
+use hyper::client::conn::http1::{self, SendRequest};
+use hyper_util::rt::TokioIo;
+use queuewright_model::{DesiredQueue, ManagedQueue, QueueReport, Rejection};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::sync::Mutex;
+
+use crate::{Credentials, Release, Status, path};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+const IDLE_CONNECTIONS: usize = 16;
+
+/// Every call is idempotent, so each of these may be retried.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot connect: {0}")]
+    Connect(#[from] io::Error),
+    #[error("the connection failed: {0}")]
+    Http(#[from] hyper::Error),
+    #[error("no answer in time")]
+    Timeout(#[from] tokio::time::error::Elapsed),
+    #[error("{0}")]
+    Refused(String),
+    // serde's text could quote an access secret.
+    #[error("the answer is not in this version's format")]
+    Format(serde_json::Error),
+}
+
+/// Keeps its connections open between calls, which may run concurrently.
+pub struct Client {
+    address: String,
+    credentials: Credentials,
+    idle: Mutex<Vec<SendRequest<Full<Bytes>>>>,
+}
+
+impl Client {
+    /// `address` is the `host:port` of a control port.
+    pub fn new(address: String, credentials: Credentials) -> Self {
+        Self { address, credentials, idle: Mutex::default() }
+    }
+
+    pub async fn status(&self) -> Result<Status, Error> {
+        self.call(path::STATUS, &()).await
+    }
+
+    /// Makes an empty process the only voter of a new cluster. One that has a cluster is left alone.
+    pub async fn initialize(&self) -> Result<Status, Error> {
+        self.call(path::INITIALIZE, &()).await
+    }
+
+    /// Makes the queue match, creating it or taking it back from retention. A repeat writes nothing.
+    pub async fn declare_queue(&self, desired: &DesiredQueue) -> Result<Result<QueueReport, Rejection>, Error> {
+        self.call(path::DECLARE_QUEUE, desired).await
+    }
+
+    pub async fn release_queue(&self, release: &Release) -> Result<(), Error> {
+        self.call(path::RELEASE_QUEUE, release).await
+    }
+
+    pub async fn list_queues(&self) -> Result<Vec<ManagedQueue>, Error> {
+        self.call(path::LIST_QUEUES, &()).await
+    }
+
+    async fn call<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T, Error> {
+        let request = Request::post(path)
+            .header(header::HOST, crate::CERTIFICATE_NAME)
+            .body(Full::from(serde_json::to_vec(body).map_err(Error::Format)?))
+            .expect("the path and header are constants");
+        let mut connection = self.connection().await?;
+        let (status, body) = tokio::time::timeout(CALL_TIMEOUT, async {
+            let response = connection.send_request(request).await?;
+            Ok::<_, hyper::Error>((response.status(), response.collect().await?.to_bytes()))
+        })
+        .await??;
+        let mut idle = self.idle.lock().await;
+        if idle.len() < IDLE_CONNECTIONS {
+            idle.push(connection);
+        }
+        match status {
+            StatusCode::OK => serde_json::from_slice(&body).map_err(Error::Format),
+            _ => Err(Error::Refused(String::from_utf8_lossy(&body).into_owned())),
+        }
+    }
+
+    async fn connection(&self) -> Result<SendRequest<Full<Bytes>>, Error> {
+        loop {
+            let Some(mut connection) = self.idle.lock().await.pop() else { break };
+            if connection.ready().await.is_ok() {
+                return Ok(connection);
+            }
+        }
+        let stream = tokio::time::timeout(CONNECT_TIMEOUT, self.credentials.connect(&self.address)).await??;
+        let (connection, driver) = http1::handshake(TokioIo::new(stream)).await?;
+        tokio::spawn(driver);
+        Ok(connection)
+    }
+}

@@ -1,0 +1,54 @@
+//! Paths and bodies. Every call is a POST; any status but 200 carries a line of text, and means "try again".
+
+use queuewright_model::Owner;
+use serde::{Deserialize, Serialize};
+
+pub const PORT: u16 = 9326;
+
+pub mod path {
+    pub const STATUS: &str = "/v1/status";
+    pub const INITIALIZE: &str = "/v1/initialize";
+    pub const DECLARE_QUEUE: &str = "/v1/queues/declare";
+    pub const RELEASE_QUEUE: &str = "/v1/queues/release";
+    pub const LIST_QUEUES: &str = "/v1/queues/list";
+}
+
+/// What one process knows. It answers without a majority.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Status {
+    pub version: String,
+    /// Made with the volume, and never used again once the volume is lost.
+    pub node_id: u64,
+    /// `None` on an empty volume, until it is initialised or joins a cluster.
+    pub cluster_id: Option<String>,
+    pub role: Role,
+    /// It has caught up at least once since it started, and serves requests.
+    pub ready: bool,
+    pub leader_id: Option<u64>,
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    Leader,
+    Follower,
+    Candidate,
+    /// Not a voter: empty, still catching up, or removed.
+    Learner,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub node_id: u64,
+    /// The `host:port` of its control port.
+    pub address: String,
+    pub voter: bool,
+}
+
+/// A Queue resource is gone. Releasing a queue that the owner does not have succeeds, and changes nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Release {
+    pub owner: Owner,
+    /// Delete the queue and its messages. Otherwise it is retained, with its key suspended.
+    pub destroy: bool,
+}

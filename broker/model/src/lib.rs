@@ -1,0 +1,15 @@
+//! The words that the operator, the manifest loader and the broker share: limits, queue names and settings, and the
+//! desired state of a queue that a manifest owns. Plain data, with no I/O.
+
+mod desired;
+pub mod limits;
+mod names;
+mod settings;
+
+pub use desired::{
+    AccessKey, DeadLetterRef, DeletionPolicy, DesiredQueue, ManagedQueue, Owner, QueueReport, Rejection, Waiting,
+};
+pub use names::{Account, FIFO_SUFFIX, QueueArn, is_account_id, is_fifo_name, is_queue_name, is_region};
+pub use settings::{
+    DeduplicationScope, FifoThroughputLimit, Quota, RedriveAllowPolicy, RedrivePolicy, Settings, Tags, check_tag,
+};
