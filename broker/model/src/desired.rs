@@ -85,9 +85,13 @@ impl fmt::Display for Waiting {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Rejection {
     /// The SQS name belongs to another resource or, with no owner, to a queue made by CreateQueue.
-    NameTaken { owner: Option<Owner> },
+    NameTaken {
+        owner: Option<Owner>,
+    },
     /// This resource already owns a queue of another name or type, whose messages would be stranded.
-    OwnsAnother { name: String },
+    OwnsAnother {
+        name: String,
+    },
     TooManyQueues,
 }
 
