@@ -1,1 +1,21 @@
+//! The Queue and Broker resources: their types, the rules that they must meet, and the files generated from both.
 //!
+//! ```text
+//! manifest -> API server (CEL) -> operator --+
+//!                                            +-> Queue::desired -> broker
+//! manifest -> manifests::load ---------------+
+//! ```
+
+mod broker;
+pub mod generated;
+pub mod manifests;
+mod queue;
+mod resource;
+mod rules;
+mod units;
+
+pub use broker::{AllowedNamespaces, Amounts, Broker, BrokerSpec, BrokerStatus, Encryption, Resources, Storage};
+pub use queue::{BrokerRef, Queue, QueueSpec, QueueStatus};
+pub use resource::{API_VERSION, GROUP};
+pub use rules::Invalid;
+pub use units::Amount;

@@ -1,0 +1,151 @@
+//! The Broker resource. Field comments are what `kubectl explain` prints.
+
+use std::borrow::Cow;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use queuewright_model::Account;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::resource::resource;
+use crate::rules::{self, Invalid};
+use crate::units::Amount;
+
+pub(crate) const DEFAULT_STORAGE: &str = "10Gi";
+
+resource! {
+    /// One SQS endpoint and account, which holds many queues. It runs as the StatefulSet and Service `<name>-broker`.
+    /// Deleting it keeps its volumes and keys, and applying it again finds them.
+    Broker, "brokers", BrokerSpec, BrokerStatus
+}
+
+/// The broker's settings, all optional.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct BrokerSpec {
+    /// The number of pods, each with a full copy of the data. Default: `1`.
+    pub replicas: Option<i64>,
+    /// The volume of each pod.
+    pub storage: Option<Storage>,
+    /// The account in queue URLs and ARNs. Set it to keep ARNs from AWS valid. Default: `"000000000000"`.
+    pub account_id: Option<String>,
+    /// The region in ARNs and Secrets. Default: `us-east-1`.
+    pub region: Option<String>,
+    /// Other namespaces whose Queues may use this Broker. Taking one away suspends the keys of its queues, and keeps
+    /// their messages. Default: none.
+    pub allowed_namespaces: Option<AllowedNamespaces>,
+    /// The container image. Changing it restarts the pods. Default: the operator's image when this Broker was made.
+    pub image: Option<String>,
+    /// The CPU and memory of each pod. Changing them restarts the pods. Default: requests of `100m` and `128Mi`, and
+    /// no limits.
+    pub resources: Option<Resources>,
+    /// Encryption at rest, which is always on.
+    pub encryption: Option<Encryption>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Storage {
+    /// The size of a new volume. Default: `10Gi`.
+    pub size: Option<Amount>,
+    /// The StorageClass of a new volume. Default: the cluster's default class.
+    pub storage_class_name: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Resources {
+    /// What each pod is guaranteed.
+    pub requests: Option<Amounts>,
+    /// The most that each pod may use.
+    pub limits: Option<Amounts>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Amounts {
+    /// Cores.
+    pub cpu: Option<Amount>,
+    /// Bytes.
+    pub memory: Option<Amount>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Encryption {
+    /// A Secret of your own in this namespace, whose key `keyring` has a line for each encryption key: a number, a
+    /// space and 32 bytes in base64. Default: a keyring that the operator makes, in the Secret `<name>-broker-keys`.
+    pub secret_name: Option<String>,
+}
+
+/// A list of names, or `"*"`. A schema cannot give a field two types, so this holds whatever was stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AllowedNamespaces(Value);
+
+impl JsonSchema for AllowedNamespaces {
+    fn schema_name() -> Cow<'static, str> {
+        "AllowedNamespaces".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"x-kubernetes-preserve-unknown-fields": true})
+    }
+}
+
+/// Written by the operator.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct BrokerStatus {
+    /// The SQS endpoint inside the cluster.
+    pub endpoint: Option<String>,
+    /// The Secret that holds the endpoint and the root access key, ready for `envFrom`.
+    pub secret_name: Option<String>,
+    /// The id of the data on the volumes. It changes only when the Broker starts afresh.
+    pub cluster_id: Option<String>,
+    /// The image that is used while `spec.image` is absent. Upgrading the operator does not change it.
+    pub default_image: Option<String>,
+    /// The version of Queuewright that is running.
+    pub version: Option<String>,
+    /// The generation that this status describes.
+    pub observed_generation: Option<i64>,
+    /// Ready once every pod runs this generation and serves requests. Until then, Reconciling or Stalled says why.
+    pub conditions: Option<Vec<Condition>>,
+}
+
+impl Broker {
+    /// Checks the rules that the API server checks.
+    pub fn validate(&self) -> Result<(), Invalid> {
+        rules::check(&rules::BROKER, self)
+    }
+
+    pub fn replicas(&self) -> u8 {
+        self.spec.replicas.and_then(|replicas| replicas.try_into().ok()).unwrap_or(1)
+    }
+
+    pub fn storage_size(&self) -> Amount {
+        self.spec.storage.as_ref().and_then(|storage| storage.size.clone()).unwrap_or_else(|| DEFAULT_STORAGE.into())
+    }
+
+    pub fn account(&self) -> Account {
+        Account {
+            id: self.spec.account_id.as_deref().unwrap_or(Account::DEFAULT_ID).to_owned(),
+            region: self.spec.region.as_deref().unwrap_or(Account::DEFAULT_REGION).to_owned(),
+        }
+    }
+
+    /// The user's own keyring Secret, if there is one.
+    pub fn keyring_secret(&self) -> Option<&str> {
+        self.spec.encryption.as_ref()?.secret_name.as_deref()
+    }
+
+    /// Whether Queues in `namespace` may use this Broker.
+    pub fn allows(&self, namespace: &str) -> bool {
+        namespace == self.namespace()
+            || match &self.spec.allowed_namespaces {
+                Some(AllowedNamespaces(Value::Array(names))) => {
+                    names.iter().any(|name| name == "*" || name == namespace)
+                }
+                Some(AllowedNamespaces(other)) => other == "*",
+                None => false,
+            }
+    }
+}

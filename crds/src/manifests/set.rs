@@ -1,0 +1,128 @@
+//! Gathers resources, and checks what no single manifest can show.
+
+use std::collections::{BTreeMap, HashMap};
+
+use queuewright_model::{DesiredQueue, Owner, Rejection, Waiting, is_fifo_name, limits};
+
+use super::document::Document;
+use super::{ManifestError, Manifests};
+use crate::{API_VERSION, Broker, Invalid, Queue};
+
+#[derive(Default)]
+pub(super) struct Set {
+    queues: BTreeMap<Owner, (DesiredQueue, Document)>,
+    /// Where each resource, SQS name and Broker setting was first seen.
+    resources: HashMap<String, String>,
+    sqs_names: HashMap<String, String>,
+    account_id: Option<Stated>,
+    region: Option<Stated>,
+}
+
+struct Stated {
+    value: String,
+    place: String,
+}
+
+impl Set {
+    pub fn add(&mut self, document: Document) -> Result<(), ManifestError> {
+        // A near miss is refused, because passing over it would silently leave a queue out.
+        let names_us = |version: &str| version.to_lowercase().contains("queuewright");
+        match (document.text("apiVersion"), document.text("kind")) {
+            (Some(API_VERSION), Some("Queue")) => self.add_queue(document),
+            (Some(API_VERSION), Some("Broker")) => self.add_broker(&document),
+            (Some(API_VERSION), Some("QueueList" | "BrokerList")) | (_, Some("List")) => self.add_items(document),
+            (Some(API_VERSION), _) => Err(document.error("kind", "must be Queue or Broker")),
+            (version, kind) if version.map_or(matches!(kind, Some("Queue" | "Broker")), names_us) => {
+                Err(document.error("apiVersion", format!("must be {API_VERSION}")))
+            }
+            _ if document.is_sequence() => self.add_items(document),
+            _ => Ok(()),
+        }
+    }
+
+    fn add_items(&mut self, list: Document) -> Result<(), ManifestError> {
+        list.into_items()?.into_iter().try_for_each(|item| self.add(item))
+    }
+
+    fn add_queue(&mut self, document: Document) -> Result<(), ManifestError> {
+        let queue: Queue = document.decode()?;
+        self.declare(&document, "Queue", queue.namespace(), queue.name())?;
+        let desired = queue.desired().map_err(|invalid| broken(&document, invalid))?;
+        let field = if queue.spec.queue_name.is_some() { "spec.queueName" } else { "metadata.name" };
+        let claim = format!("Queue {} at {}", desired.owner, document.place(field));
+        if let Some(first) = self.sqs_names.insert(desired.name.clone(), claim) {
+            return Err(document.error(field, format!("the SQS name {} is taken by {first}", desired.name)));
+        }
+        if self.queues.len() == limits::QUEUES {
+            return Err(document.error("metadata.name", Rejection::TooManyQueues));
+        }
+        self.queues.insert(desired.owner.clone(), (desired, document));
+        Ok(())
+    }
+
+    fn add_broker(&mut self, document: &Document) -> Result<(), ManifestError> {
+        let broker: Broker = document.decode()?;
+        self.declare(document, "Broker", broker.namespace(), broker.name())?;
+        broker.validate().map_err(|invalid| broken(document, invalid))?;
+        agree(&mut self.account_id, broker.spec.account_id, document, "spec.accountId")?;
+        agree(&mut self.region, broker.spec.region, document, "spec.region")
+    }
+
+    fn declare(&mut self, document: &Document, kind: &str, namespace: &str, name: &str) -> Result<(), ManifestError> {
+        const FIELD: &str = "metadata.name";
+        if name.is_empty() {
+            return Err(document.error(FIELD, "is required"));
+        }
+        let resource = format!("{kind} {namespace}/{name}");
+        match self.resources.insert(resource.clone(), document.place(FIELD)) {
+            Some(first) => Err(document.error(FIELD, format!("{resource} is already declared at {first}"))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn finish(self) -> Result<Manifests, ManifestError> {
+        for (queue, document) in self.queues.values() {
+            if let Some(waiting) = self.broken_link(queue) {
+                let problem = format!("Queue {} cannot be linked: {waiting}", queue.owner);
+                return Err(document.error("spec.redrivePolicy.deadLetterQueue", problem));
+            }
+        }
+        Ok(Manifests {
+            queues: self.queues.into_values().map(|(queue, _)| queue).collect(),
+            account_id: self.account_id.map(|stated| stated.value),
+            region: self.region.map(|stated| stated.value),
+        })
+    }
+
+    fn broken_link(&self, source: &DesiredQueue) -> Option<Waiting> {
+        match self.queues.get(&source.owner.sibling(&source.dead_letter.as_ref()?.queue)) {
+            None => Some(Waiting::DeadLetterQueueMissing),
+            Some((target, _)) if is_fifo_name(&target.name) != is_fifo_name(&source.name) => {
+                Some(Waiting::DeadLetterQueueOfOtherType)
+            }
+            Some((target, _)) => {
+                let forbids = target.redrive_allow.as_ref().is_some_and(|policy| !policy.allows(&source.owner.name));
+                forbids.then_some(Waiting::DeadLetterQueueForbids)
+            }
+        }
+    }
+}
+
+fn broken(document: &Document, invalid: Invalid) -> ManifestError {
+    document.error(&invalid.field, invalid.message)
+}
+
+/// One process stands for every Broker in the set, so they cannot differ.
+fn agree(
+    known: &mut Option<Stated>,
+    value: Option<String>,
+    document: &Document,
+    field: &str,
+) -> Result<(), ManifestError> {
+    let Some(value) = value else { return Ok(()) };
+    let first = known.get_or_insert_with(|| Stated { value: value.clone(), place: document.place(field) });
+    if first.value == value {
+        return Ok(());
+    }
+    Err(document.error(field, format!("{value} conflicts with {} at {}", first.value, first.place)))
+}

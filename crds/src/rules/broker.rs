@@ -1,0 +1,123 @@
+//! What a Broker must meet.
+
+use std::sync::LazyLock;
+
+use queuewright_model::Account;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{BROKER_NAME, Form, NAMESPACE, OBJECT_NAME, ServerCheck};
+use crate::broker::{Amounts, Broker, DEFAULT_STORAGE};
+use crate::units::{Amount, QUANTITY};
+
+type Rule = super::Rule<Broker>;
+
+pub(crate) static BROKER: LazyLock<Vec<Rule>> =
+    LazyLock::new(|| [identity(), pods(), storage()].into_iter().flatten().collect());
+
+const REPLICAS: [i64; 1] = [1];
+
+const ACCOUNT_ID: Form = Form { description: "12 digits, in quotes", pattern: "^[0-9]{12}$", max_chars: 12 };
+const REGION: Form =
+    Form { description: "up to 32 lower-case letters, digits and hyphens", pattern: "^[a-z0-9-]+$", max_chars: 32 };
+const IMAGE: Form = Form {
+    description: "an image reference of up to 512 characters",
+    pattern: "^[A-Za-z0-9][A-Za-z0-9._/:@-]*$",
+    max_chars: 512,
+};
+
+fn identity() -> Vec<Rule> {
+    let is_name = BROKER_NAME.matcher();
+    vec![
+        Rule::built_in("metadata.namespace", &NAMESPACE),
+        Rule::on_resource(
+            "metadata.name",
+            format!("must be {}", BROKER_NAME.description),
+            BROKER_NAME.cel("self.metadata.name"),
+            move |broker| is_name(&broker.name().into()),
+        ),
+        Rule::text("spec.accountId", &ACCOUNT_ID),
+        Rule::immutable("spec.accountId", &or_default("spec.accountId", Account::DEFAULT_ID)),
+        Rule::text("spec.region", &REGION),
+        Rule::immutable("spec.region", &or_default("spec.region", Account::DEFAULT_REGION)),
+        allowed_namespaces(),
+    ]
+}
+
+/// CEL's own `orValue` hides a string's greatest length from the API server's estimate of cost.
+fn or_default(field: &str, default: &str) -> String {
+    format!("self.{}.hasValue() ? self.{field} : '{default}'", field.replace('.', ".?"))
+}
+
+fn allowed_namespaces() -> Rule {
+    // The field has no type. Each keyword binds only values of its own type, and bounds that cross rule a type out.
+    let schema = json!({
+        "pattern": "^[*]$",
+        "items": {"type": "string", "maxLength": NAMESPACE.max_chars, "pattern": format!("^[*]$|{}", NAMESPACE.pattern)},
+        "minimum": 1, "maximum": 0,
+        "minProperties": 1, "maxProperties": 0,
+        "not": {"enum": [true, false]},
+    });
+    let is_namespace = NAMESPACE.matcher();
+    let holds = move |value: &Value| match value {
+        Value::Array(names) => names.iter().all(|name| name == "*" || is_namespace(name)),
+        other => other == "*",
+    };
+    Rule::on_value(
+        "spec.allowedNamespaces",
+        "must be a list of namespaces, or \"*\"",
+        ServerCheck::Schema(schema),
+        holds,
+    )
+}
+
+fn pods() -> Vec<Rule> {
+    let counts = REPLICAS.map(|count| count.to_string()).join(" or ");
+    let mut rules = vec![
+        Rule::on_field("spec.replicas", format!("must be {counts}"), format!("self in {REPLICAS:?}"), |count| {
+            REPLICAS.iter().any(|allowed| count == allowed)
+        }),
+        Rule::text("spec.image", &IMAGE),
+    ];
+    for side in ["requests", "limits"] {
+        rules.push(quantity(&format!("spec.resources.{side}.cpu"), "1m", "500m or 2"));
+        rules.push(quantity(&format!("spec.resources.{side}.memory"), "16Mi", "512Mi or 2Gi"));
+    }
+    rules.push(within_limit("cpu", |amounts| &amounts.cpu));
+    rules.push(within_limit("memory", |amounts| &amounts.memory));
+    rules
+}
+
+fn storage() -> Vec<Rule> {
+    let size = format!("quantity(string({}))", or_default("spec.storage.size", DEFAULT_STORAGE));
+    vec![
+        quantity("spec.storage.size", "256Mi", "10Gi"),
+        Rule::immutable("spec.storage.size", &size),
+        Rule::text("spec.storage.storageClassName", &OBJECT_NAME),
+        Rule::immutable("spec.storage.storageClassName", &or_default("spec.storage.storageClassName", "")),
+        Rule::text("spec.encryption.secretName", &OBJECT_NAME),
+    ]
+}
+
+fn quantity(field: &str, least: &str, examples: &str) -> Rule {
+    let floor = Amount::from(least).quantity();
+    Rule::on_field(
+        field,
+        format!("must be a quantity of at least {least}, such as {examples}"),
+        format!("string(self).matches('{QUANTITY}') && !quantity(string(self)).isLessThan(quantity('{least}'))"),
+        move |value| Amount::deserialize(value).is_ok_and(|amount| amount.quantity() >= floor),
+    )
+}
+
+fn within_limit(resource: &str, amount: fn(&Amounts) -> &Option<Amount>) -> Rule {
+    let cel = format!(
+        "!self.spec.?resources.?requests.?{resource}.hasValue() || !self.spec.?resources.?limits.?{resource}.hasValue() \
+         || !quantity(string(self.spec.resources.requests.{resource}))\
+         .isGreaterThan(quantity(string(self.spec.resources.limits.{resource})))"
+    );
+    Rule::on_resource(&format!("spec.resources.requests.{resource}"), "cannot exceed its limit", cel, move |broker| {
+        let read = |side: &Option<Amounts>| amount(side.as_ref()?).as_ref()?.quantity();
+        let resources = broker.spec.resources.clone().unwrap_or_default();
+        read(&resources.requests).zip(read(&resources.limits)).is_none_or(|(request, limit)| request <= limit)
+    })
+}

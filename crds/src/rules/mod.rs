@@ -1,0 +1,133 @@
+//! Validation. A rule holds its CEL for the API server beside its Rust for everything else, under one message.
+//! `tests/rules.yaml` has examples that keep the two in step.
+
+mod broker;
+mod queue;
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub(crate) use broker::BROKER;
+pub(crate) use queue::QUEUE;
+
+use crate::units::compile;
+
+/// The first rule that a resource breaks.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{field}: {message}")]
+pub struct Invalid {
+    /// A dotted path, such as `spec.redrivePolicy.maxReceiveCount`.
+    pub field: String,
+    pub message: String,
+}
+
+pub(crate) struct Rule<R> {
+    pub field: String,
+    pub message: String,
+    pub check: ServerCheck,
+    /// Given the resource, and the field's value or null.
+    holds: Box<dyn Fn(&R, &Value) -> bool + Send + Sync>,
+}
+
+pub(crate) enum ServerCheck {
+    /// CEL in which `self` is the field. It runs only when the field is present.
+    OnField(String),
+    /// CEL in which `self` is the whole resource.
+    OnResource(String),
+    /// OpenAPI keywords, for a field that CEL cannot see.
+    Schema(Value),
+    /// The API server checks this for every kind.
+    BuiltIn,
+}
+
+impl<R> Rule<R> {
+    fn on_value(
+        field: &str,
+        message: impl Into<String>,
+        check: ServerCheck,
+        holds: impl Fn(&Value) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        let holds = Box::new(move |_: &R, value: &Value| value.is_null() || holds(value));
+        Self { field: field.to_owned(), message: message.into(), check, holds }
+    }
+
+    fn on_field(
+        field: &str,
+        message: impl Into<String>,
+        cel: impl Into<String>,
+        holds: impl Fn(&Value) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self::on_value(field, message, ServerCheck::OnField(cel.into()), holds)
+    }
+
+    fn on_resource(
+        field: &str,
+        message: impl Into<String>,
+        cel: impl Into<String>,
+        holds: impl Fn(&R) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        let holds = Box::new(move |resource: &R, _: &Value| holds(resource));
+        Self { field: field.to_owned(), message: message.into(), check: ServerCheck::OnResource(cel.into()), holds }
+    }
+
+    /// `value` is CEL over `self` that fills in the default, so that spelling a default out is not a change.
+    fn immutable(field: &str, value: &str) -> Self {
+        let cel = format!("({value}) == ({})", value.replace("self.", "oldSelf."));
+        // A manifest on its own has no earlier version to differ from.
+        Self::on_resource(field, "cannot be changed", cel, |_| true)
+    }
+
+    fn text(field: &str, form: &Form) -> Self {
+        Self::on_field(field, format!("must be {}", form.description), form.cel("self"), form.matcher())
+    }
+
+    fn built_in(field: &str, form: &Form) -> Self {
+        Self::on_value(field, format!("must be {}", form.description), ServerCheck::BuiltIn, form.matcher())
+    }
+}
+
+pub(crate) fn check<R: Serialize>(rules: &[Rule<R>], resource: &R) -> Result<(), Invalid> {
+    let document = serde_json::to_value(resource).expect("a resource is plain data");
+    let value = |field: &str| field.split('.').fold(&document, |value, key| &value[key]);
+    match rules.iter().find(|rule| !(rule.holds)(resource, value(&rule.field))) {
+        Some(rule) => Err(Invalid { field: rule.field.clone(), message: rule.message.clone() }),
+        None => Ok(()),
+    }
+}
+
+/// A kind of name.
+struct Form {
+    description: &'static str,
+    pattern: &'static str,
+    max_chars: usize,
+}
+
+impl Form {
+    fn cel(&self, value: &str) -> String {
+        format!("size({value}) <= {} && {value}.matches('{}')", self.max_chars, self.pattern)
+    }
+
+    fn matcher(&self) -> impl Fn(&Value) -> bool + Send + Sync + use<> {
+        let (pattern, max_chars) = (compile(self.pattern), self.max_chars);
+        move |value| value.as_str().is_some_and(|text| text.len() <= max_chars && pattern.is_match(text))
+    }
+}
+
+const OBJECT_NAME: Form = Form {
+    description: "a Kubernetes name: up to 253 lower-case letters, digits, hyphens and dots",
+    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$",
+    max_chars: 253,
+};
+
+const NAMESPACE: Form = Form {
+    description: "a namespace: up to 63 lower-case letters, digits and hyphens",
+    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$",
+    max_chars: 63,
+};
+
+/// It goes into a Service's name, and with `-broker` and a revision hash into a label of 63 characters.
+const BROKER_NAME: Form = Form {
+    description: "up to 45 lower-case letters, digits and hyphens, starting with a letter",
+    pattern: "^[a-z]([-a-z0-9]*[a-z0-9])?$",
+    max_chars: 45,
+};

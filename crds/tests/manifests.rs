@@ -1,0 +1,186 @@
+//! The manifest loader, on real files.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use queuewright_crds::manifests::{self, Manifests};
+use queuewright_model::{
+    DeadLetterRef, DeduplicationScope, DeletionPolicy, DesiredQueue, FifoThroughputLimit, Owner, Quota,
+    RedriveAllowPolicy, Settings,
+};
+
+const ORDERS: &str = include_str!("../../examples/orders.yaml");
+
+/// A document of five lines, with `spec` on the fourth.
+fn manifest(kind: &str, metadata: &str, spec: &str) -> String {
+    format!(
+        "apiVersion: queuewright.dev/v1alpha1\nkind: {kind}\nmetadata: {{name: {metadata}}}\nspec: {{{spec}}}\n---\n"
+    )
+}
+
+fn queue(metadata: &str, spec: &str) -> String {
+    manifest("Queue", metadata, spec)
+}
+
+fn load(content: impl AsRef<[u8]>) -> Result<Manifests, String> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("q.yaml"), content).unwrap();
+    manifests::load(folder.path())
+        .map_err(|error| error.to_string().replace(&format!("{}/", folder.path().display()), ""))
+}
+
+fn names(manifests: Manifests) -> Vec<String> {
+    manifests.queues.into_iter().map(|queue| queue.name).collect()
+}
+
+#[test]
+fn the_examples_load_as_a_whole() {
+    let examples = manifests::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples")).unwrap();
+    assert_eq!(names(examples), ["jobs", "orders.fifo", "orders-dlq.fifo", "thumbnails"]);
+}
+
+#[test]
+fn every_field_reaches_the_desired_state_and_absent_ones_are_defaults() {
+    let spec = "type: FIFO, queueName: Orders_V2, visibilityTimeout: 1m30s, messageRetentionPeriod: 7d, \
+        deliveryDelay: 5, receiveMessageWaitTime: '20', maximumMessageSize: 256Ki, contentBasedDeduplication: true, \
+        deduplicationScope: messageGroup, fifoThroughputLimit: perMessageGroupId, tags: {équipe: café}, \
+        redrivePolicy: {deadLetterQueue: z.fifo}, deletionPolicy: Delete, limits: {maxMessages: 9, maxBytes: 8Gi}, \
+        redriveAllowPolicy: {redrivePermission: byQueue, sourceQueues: [b]}";
+    let loaded = load(queue("a, namespace: shop", spec) + &queue("z.fifo, namespace: shop", "tags: ")).unwrap();
+    let owner = Owner { namespace: "shop".into(), name: "a".into() };
+    let bare = DesiredQueue {
+        owner: owner.sibling("z.fifo"),
+        name: "z.fifo".into(),
+        settings: Settings::default(),
+        retention_secs: None,
+        dead_letter: None,
+        redrive_allow: None,
+        tags: [].into(),
+        deletion_policy: DeletionPolicy::Retain,
+    };
+    let full = DesiredQueue {
+        owner,
+        name: "Orders_V2.fifo".into(),
+        settings: Settings {
+            delay_secs: 5,
+            max_message_bytes: 262_144,
+            receive_wait_secs: 20,
+            visibility_secs: 90,
+            content_based_deduplication: true,
+            deduplication_scope: DeduplicationScope::MessageGroup,
+            fifo_throughput_limit: FifoThroughputLimit::PerMessageGroupId,
+            quota: Quota { max_messages: Some(9), max_bytes: Some(8 << 30) },
+        },
+        retention_secs: Some(604_800),
+        dead_letter: Some(DeadLetterRef { queue: "z.fifo".into(), max_receive_count: 10 }),
+        redrive_allow: Some(RedriveAllowPolicy::ByQueue(vec!["b".into()])),
+        tags: [("équipe".into(), "café".into())].into(),
+        deletion_policy: DeletionPolicy::Delete,
+    };
+    assert_eq!(loaded.queues, [full, bare]);
+}
+
+#[test]
+fn a_file_reads_alike_however_it_was_saved() {
+    let clean = load(ORDERS).unwrap();
+    let utf16: Vec<u8> = format!("\u{feff}{ORDERS}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(load(utf16).unwrap(), clean);
+    for saved in [
+        format!("\u{feff}{}", ORDERS.replace('\n', "\r\n")),
+        format!("---\n---\n# nothing\n---\n{ORDERS}---\n\n"),
+        ORDERS.replace("1m30s", "'90'"),
+        ORDERS.trim_end().to_owned(),
+    ] {
+        assert_eq!(load(&saved).unwrap(), clean, "{saved}");
+    }
+}
+
+#[test]
+fn lists_are_opened_and_other_kinds_passed_over() {
+    let text = "apiVersion: rabbitmq.com/v1beta1\nkind: Queue\nspec: {durable: true}\n---\nresources: [a.yaml]\n---\n\
+        apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: ConfigMap}\n\
+        - apiVersion: queuewright.dev/v1alpha1\n  kind: Queue\n  status: {url: x}\n  \
+        metadata: {name: listed, creationTimestamp: '2026-01-01T00:00:00Z', labels: {a: b}}\n";
+    assert_eq!(names(load(text).unwrap()), ["listed"]);
+}
+
+#[test]
+fn a_folder_gives_each_file_once_even_as_a_mounted_config_map() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    fs::create_dir_all(at("..2026_01_01/")).unwrap();
+    fs::create_dir_all(at("deep/er")).unwrap();
+    fs::write(at("..2026_01_01/a.yaml"), queue("a", "")).unwrap();
+    symlink("..2026_01_01", at("..data")).unwrap();
+    symlink("..data/a.yaml", at("a.yaml")).unwrap();
+    symlink("a.yaml", at("again.yml")).unwrap();
+    symlink("..", at("deep/loop")).unwrap();
+    fs::write(at("deep/er/B.YML"), queue("b", "")).unwrap();
+    let json = "{\n\t\"apiVersion\": \"queuewright.dev/v1alpha1\",\n\t\"kind\": \"Queue\",\n\t\"metadata\": {\"name\": \"c\"}\n}";
+    fs::write(at("c.Json"), json).unwrap();
+    fs::write(at("notes.txt"), "{{{").unwrap();
+    assert_eq!(names(manifests::load(folder.path()).unwrap()), ["a", "b", "c"]);
+}
+
+#[test]
+fn brokers_give_the_account_and_region() {
+    let text = manifest("Broker", "a", "accountId: '111122223333'") + &manifest("Broker", "b", "region: eu-west-1");
+    let loaded = load(text).unwrap();
+    assert_eq!((loaded.account_id.as_deref(), loaded.region.as_deref()), (Some("111122223333"), Some("eu-west-1")));
+}
+
+#[test]
+fn an_error_names_file_line_and_field() {
+    let to_b = queue("a", "redrivePolicy: {deadLetterQueue: b}");
+    let link = "q.yaml:4: spec.redrivePolicy.deadLetterQueue: Queue default/a cannot be linked:";
+    for (text, expected) in [
+        (ORDERS.replace("Count: 5", "Count: 0"), "q.yaml:13: spec.redrivePolicy.maxReceiveCount: must be from 1 to"),
+        (ORDERS.replace("Count: 5", "Count: '5'"), "q.yaml:13: spec.redrivePolicy.maxReceiveCount: invalid type"),
+        (ORDERS.replace("deadLetterQueue", "dlq"), "q.yaml:12: spec.redrivePolicy.dlq: is not a known field"),
+        (ORDERS.replace("team: shop", "a.b/c: 1"), "q.yaml:15: spec.tags.a.b/c: invalid type: integer `1`, expected"),
+        (ORDERS.replace("[orders]", "\n    - a\n    - 1"), "q.yaml:27: spec.redriveAllowPolicy.sourceQueues[1]: "),
+        (ORDERS.replace("team: shop", "a: b\n    a: c"), "q.yaml:16: cannot be read as YAML: duplicate"),
+        (queue("a, nmespace: b", ""), "q.yaml:3: metadata.nmespace: is not a known field"),
+        (queue("a, namespace: ../b", ""), "q.yaml:3: metadata.namespace: must be a namespace"),
+        (queue("", ""), "q.yaml:3: metadata.name: is required"),
+        (manifest("queue", "a", ""), "q.yaml:2: kind: must be Queue or Broker"),
+        (queue("a", "").replace("v1alpha1", "v1"), "q.yaml:1: apiVersion: must be queuewright.dev/v1alpha1"),
+        ("kind: Queue".into(), "q.yaml:1: apiVersion: must be"),
+        (queue("a", "").repeat(2), "q.yaml:8: metadata.name: Queue default/a is already declared at q.yaml:3"),
+        (
+            queue("a.fifo", "") + &queue("b", "type: FIFO, queueName: a"),
+            "q.yaml:9: spec.queueName: the SQS name a.fifo is taken by Queue default/a.fifo at q.yaml:3",
+        ),
+        (
+            manifest("Broker", "a", "region: x") + &manifest("Broker", "b", "region: z"),
+            "q.yaml:9: spec.region: z conflicts with x at q.yaml:4",
+        ),
+        (to_b.clone() + &queue("b, namespace: other", ""), &format!("{link} its dead-letter queue is not a Queue")),
+        (to_b.clone() + &queue("b", "type: FIFO"), &format!("{link} it and its dead-letter queue must both")),
+        (
+            to_b.clone() + &queue("b", "redriveAllowPolicy: {redrivePermission: byQueue, sourceQueues: [c]}"),
+            &format!("{link} its dead-letter queue's redriveAllowPolicy"),
+        ),
+    ] {
+        let error = load(&text).unwrap_err();
+        assert!(error.starts_with(expected), "{error}\nis not\n{expected}");
+    }
+}
+
+#[test]
+fn a_syntax_error_does_not_quote_a_secret_beside_it() {
+    let error = load("kind: Secret\nstringData:\n  password: hunter2\n bad: [").unwrap_err();
+    assert!(error.starts_with("q.yaml:4: ") && !error.contains("hunter2"), "{error}");
+}
+
+#[test]
+fn oversized_overdeep_and_undecodable_files_are_refused() {
+    assert_eq!(load(vec![b' '; (16 << 20) + 1]).unwrap_err(), "q.yaml: is larger than 16 MiB");
+    assert_eq!(load(b"a: b\nc: caf\xe9").unwrap_err(), "q.yaml:2: is not valid UTF-8; save the file as UTF-8");
+    let levels = (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1));
+    for text in ["[".repeat(100_000), "- ".repeat(100_000), format!("a0: &a0 [x]\n{}", levels.collect::<String>())] {
+        let error = load(text).unwrap_err();
+        assert!(error.contains("cannot be read as YAML"), "{error}");
+    }
+}

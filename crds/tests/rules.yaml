@@ -1,0 +1,284 @@
+# Examples for every rule. rules.rs runs them against the manifest loader, and tests/cluster against the API server.
+#
+# Each value in `accepts` and `rejects` is put at `field` of a resource called `example`; null leaves the field out.
+# `with` sets other fields first. A rejection must name `field` and contain `message`. Where there is no `message`,
+# the schema rejects the value, in the API server's own words. With `from`, the values are edits of a stored resource.
+# Angle brackets around TEXT*N stand for N copies of TEXT, in which # counts up.
+
+Queue:
+  - field: metadata.name
+    accepts: [a, orders-2, "7"]
+    rejects: [Orders, my_queue, -a, ../up, é]
+  - field: metadata.name
+    message: must be an SQS name
+    accepts: [<a*80>, <a*75>.fifo]
+    rejects: [<a*81>, <a*76>.fifo, a.b, a.fifo.fifo]
+  - field: metadata.name
+    with: {spec.type: FIFO}
+    message: must be an SQS name
+    accepts: [<a*75>, <a*75>.fifo]
+    rejects: [<a*76>]
+  - field: metadata.name
+    with: {spec.queueName: Orders}
+    message: must have at most 247 characters
+    accepts: [a.b, <a*247>]
+    rejects: [<a*248>]
+  - field: spec
+    accepts: [null, {}]
+    rejects: [orders, []]
+  - field: spec.visibilityTimeOut
+    accepts: [null]
+    rejects: [30]
+  - field: spec.queueName
+    message: must be an SQS name
+    accepts: [Orders_V2, Orders_V2.fifo, <A*80>]
+    rejects: ["", .fifo, a b, a.b, é, <A*81>, <A*76>.fifo, "a\n"]
+  - field: spec.queueName
+    from: null
+    message: cannot be changed
+    accepts: [example]
+    rejects: [Other]
+  - field: spec.queueName
+    from: Orders
+    message: cannot be changed
+    accepts: [Orders]
+    rejects: [null, orders]
+
+  - field: spec.type
+    accepts: [Standard, FIFO]
+    rejects: [fifo, "", 1]
+  - field: spec.type
+    with: {metadata.name: example.fifo}
+    message: cannot be Standard
+    accepts: [null, FIFO]
+    rejects: [Standard]
+  - field: spec.type
+    with: {spec.queueName: Example.fifo}
+    message: cannot be Standard
+    accepts: [null, FIFO]
+    rejects: [Standard]
+  - field: spec.type
+    from: null
+    message: cannot be changed
+    accepts: [Standard]
+    rejects: [FIFO]
+  - field: spec.type
+    from: FIFO
+    message: cannot be changed
+    accepts: [FIFO]
+    rejects: [null, Standard]
+
+  - field: spec.visibilityTimeout
+    message: must be from 0s to 12h
+    accepts: [0, 43200, "90", "090", 0s, 1m30s, 12h, 720m, 11h59m60s, 0d, 30.0]
+    rejects: [-1, 43201, "43201", 12h1s, 1d, "", 1.5s, 500ms, 30s1m, -5s, 1m 30s, 30S, 1d1h, "30s\n", 999999h, <9*30>s, ３０]
+  - field: spec.visibilityTimeout
+    accepts: [null]
+    rejects: [1.5, true, [30], {seconds: 30}]
+  - field: spec.messageRetentionPeriod
+    message: must be from 1m to 14d
+    accepts: [60, 1m, 7d, 14d, 336h, 1209600]
+    rejects: [59, 0d, 15d, 1209601, 2w, 1.5d, 999999999d, 4294967356]
+  - field: spec.deliveryDelay
+    message: must be from 0s to 15m
+    accepts: [0, 15m]
+    rejects: [901, 15m1s]
+  - field: spec.receiveMessageWaitTime
+    message: must be from 0s to 20s
+    accepts: [0, 20s]
+    rejects: [21, 1m]
+  - field: spec.maximumMessageSize
+    message: must be from 1Ki to 1Mi
+    accepts: [1024, "1024", 1Ki, 256Ki, 1Mi, 1048576]
+    rejects: [1023, 1048577, 1025Ki, 2Mi, 256KB, 256k, 0.5Mi, "", -1024, 4294968320]
+  - field: spec.limits.maxBytes
+    message: must be at least 1
+    accepts: [1, 2Gi, 5000000000, 999999Ti, 999999999Gi, "<9*18>"]
+    rejects: [0, 0Gi, -1, 2GB, 1.5Gi, 9999999Ti]
+  - field: spec.limits.maxMessages
+    message: must be at least 1
+    accepts: [1, 5000000000]
+    rejects: [0, -1]
+
+  - field: spec.contentBasedDeduplication
+    message: is only for FIFO queues
+    accepts: [null]
+    rejects: [true, false]
+  - field: spec.contentBasedDeduplication
+    with: {spec.type: FIFO}
+    accepts: [true, false]
+    rejects: ["true"]
+  - field: spec.deduplicationScope
+    message: is only for FIFO queues
+    accepts: [null]
+    rejects: [queue]
+  - field: spec.deduplicationScope
+    with: {metadata.name: example.fifo}
+    accepts: [queue, messageGroup]
+    rejects: [group]
+  - field: spec.fifoThroughputLimit
+    message: is only for FIFO queues
+    accepts: [null]
+    rejects: [perQueue]
+  - field: spec.fifoThroughputLimit
+    with: {spec.type: FIFO}
+    message: only with deduplicationScope messageGroup
+    accepts: [perQueue]
+    rejects: [perMessageGroupId]
+  - field: spec.fifoThroughputLimit
+    with: {spec.type: FIFO, spec.deduplicationScope: messageGroup}
+    accepts: [perQueue, perMessageGroupId]
+    rejects: [high]
+
+  - field: spec.redrivePolicy.deadLetterQueue
+    message: must be a Kubernetes name
+    accepts: [dlq, dlq.fifo]
+    rejects: ["", DLQ, other/dlq, "arn:aws:sqs:us-east-1:000000000000:dlq", <a*254>]
+  - field: spec.redrivePolicy.deadLetterQueue
+    message: cannot be the Queue itself
+    accepts: [example-dlq]
+    rejects: [example]
+  - field: spec.redrivePolicy
+    accepts: [{deadLetterQueue: dlq}]
+    rejects: [{}, {maxReceiveCount: 5}, {deadLetterQueue: dlq, maxReceiveCount: "5"}]
+  - field: spec.redrivePolicy.maxReceiveCount
+    with: {spec.redrivePolicy.deadLetterQueue: dlq}
+    message: must be from 1 to 1000
+    accepts: [1, 1000]
+    rejects: [0, -1, 1001]
+  - field: spec.redriveAllowPolicy
+    message: must be given with redrivePermission byQueue, and only then
+    accepts: [{redrivePermission: allowAll}, {redrivePermission: denyAll}]
+    rejects: [{redrivePermission: byQueue}, {redrivePermission: allowAll, sourceQueues: [a]}]
+  - field: spec.redriveAllowPolicy.sourceQueues
+    with: {spec.redriveAllowPolicy.redrivePermission: byQueue}
+    message: must be 1 to 10 names
+    accepts: [[a], [<q#, *10>]]
+    rejects: [[], [<q#, *11>], [a, B]]
+
+  - field: spec.tags
+    message: must be at most 200 tags
+    accepts: [{}, {<k#: v, *200>}]
+    rejects: [{<k#: v, *201>}]
+  - field: spec.tags
+    message: must have keys of
+    accepts: [{<é*128>: v}, {"a b_.:/=+-@": v}, {awsome: v}, {टीम: v}]
+    rejects: [{"": v}, {<k*129>: v}, {"AWS:team": v}, {"a,b": v}]
+  - field: spec.tags
+    message: must have values of
+    accepts: [{k: ""}, {k: <é*256>}, {k: "注文\t1"}]
+    rejects: [{k: <v*257>}, {k: "50%"}, {k: 🙂}]
+  - field: spec.tags
+    accepts: [{version: "2"}]
+    rejects: [{version: 2}, [team]]
+
+  - field: spec.brokerRef.name
+    message: must be up to 45
+    accepts: [main, <a*45>]
+    rejects: ["", Main, a.b, 1st, <a*46>]
+  - field: spec.brokerRef.namespace
+    with: {spec.brokerRef.name: main}
+    message: must be a namespace
+    accepts: [platform, <a*63>]
+    rejects: ["", a.b, <a*64>]
+  - field: spec.brokerRef
+    from: null
+    message: cannot be changed
+    accepts: [null]
+    rejects: [{name: main}]
+  - field: spec.brokerRef
+    from: {name: main}
+    message: cannot be changed
+    accepts: [{name: main}]
+    rejects: [null, {name: other}, {name: main, namespace: other}]
+  - field: spec.deletionPolicy
+    accepts: [Retain, Delete]
+    rejects: [delete]
+
+Broker:
+  - field: metadata.name
+    message: must be up to 45
+    accepts: [main, <a*45>]
+    rejects: [a.b, 1st, <a*46>]
+  - field: spec.replicas
+    message: must be 1
+    accepts: [null, 1]
+    rejects: [0, 2, 3, 257]
+  - field: spec.accountId
+    message: must be 12 digits
+    accepts: ["000000000000", "444455556666"]
+    rejects: ["", "44445555666", "4444555566667", 4444-5555-66]
+  - field: spec.accountId
+    accepts: [null]
+    rejects: [444455556666]
+  - field: spec.accountId
+    from: null
+    message: cannot be changed
+    accepts: ["000000000000"]
+    rejects: ["444455556666"]
+  - field: spec.region
+    message: must be up to 32
+    accepts: [us-east-2, <a*32>]
+    rejects: ["", US-EAST-1, <a*33>]
+  - field: spec.region
+    from: eu-west-1
+    message: cannot be changed
+    accepts: [eu-west-1]
+    rejects: [null, eu-west-2]
+  - field: spec.allowedNamespaces
+    accepts: ["*", ["*"], [], [shop, mail]]
+    rejects: [shop, "", [Shop], ["shop-*"], [1], 0, 1, true, {}, {shop: true}]
+  - field: spec.image
+    message: must be an image reference
+    accepts: ["queuewright:0.1.0", "registry.example:5000/team/queuewright@sha256:<0*64>"]
+    rejects: ["", "queuewright: 1", <a*513>]
+  - field: spec.encryption.secretName
+    message: must be a Kubernetes name
+    accepts: [my-keys]
+    rejects: ["", My_Keys]
+
+  - field: spec.storage.size
+    message: must be a quantity of at least 256Mi
+    accepts: [256Mi, 1.5Gi, 10G, 10737418240]
+    rejects: [10, 255Mi, 10GB, 10g, 1000m, "", -1]
+  - field: spec.storage.size
+    from: null
+    message: cannot be changed
+    accepts: [10Gi, 10240Mi, 10737418240]
+    rejects: [5Gi, 20Gi]
+  - field: spec.storage.storageClassName
+    message: must be a Kubernetes name
+    accepts: [fast]
+    rejects: [Fast]
+  - field: spec.storage.storageClassName
+    from: fast
+    message: cannot be changed
+    accepts: [fast]
+    rejects: [null, slow]
+
+  - field: spec.resources.requests.cpu
+    message: must be a quantity of at least 1m
+    accepts: [1m, "0.5", 2]
+    rejects: [0, half]
+  - field: spec.resources.limits.cpu
+    message: must be a quantity of at least 1m
+    accepts: [1m, 2]
+    rejects: [-1, 2 cores]
+  - field: spec.resources.requests.memory
+    message: must be a quantity of at least 16Mi
+    accepts: [16Mi, 1.5Gi]
+    rejects: [512, 512m]
+  - field: spec.resources.limits.memory
+    message: must be a quantity of at least 16Mi
+    accepts: [16Mi, 1G]
+    rejects: [1GB]
+  - field: spec.resources.requests.cpu
+    with: {spec.resources.limits.cpu: 1}
+    message: cannot exceed its limit
+    accepts: [null, 1000m]
+    rejects: [1001m]
+  - field: spec.resources.requests.memory
+    with: {spec.resources.limits.memory: 1G}
+    message: cannot exceed its limit
+    accepts: [1000M]
+    rejects: [1Gi]

@@ -1,0 +1,24 @@
+# Declare a Broker to choose its volume and resources, or to keep some queues apart from the rest.
+apiVersion: queuewright.dev/v1alpha1
+kind: Broker
+metadata:
+  name: media
+spec:
+  storage:
+    size: 20Gi
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 1Gi}
+---
+apiVersion: queuewright.dev/v1alpha1
+kind: Queue
+metadata:
+  name: thumbnails
+spec:
+  brokerRef:
+    name: media
+  receiveMessageWaitTime: 20s
+  maximumMessageSize: 256Ki
+  limits:
+    maxMessages: 1000000
+    maxBytes: 2Gi
