@@ -1,0 +1,32 @@
+//! AWS's policy language, for queue policies and identity policies alike.
+//!
+//! | Caller | Is allowed when no Deny matches and |
+//! |---|---|
+//! | The root of the queue's account | always |
+//! | A user of that account | its identity policy allows, or the queue's policy allows it by name or by `*` |
+//! | Another account's root | the queue's policy allows |
+//! | Another account's user | its identity policy allows, and the queue's policy allows it or its account |
+//! | A service, or an unsigned caller | the queue's policy allows |
+//!
+//! The last three never get an [owner-only](Action::owner_only) action. A Deny binds the queue's root too, except in
+//! the calls that it needs to find, read and mend the policy.
+
+mod action;
+mod authorize;
+mod caller;
+mod condition;
+mod document;
+mod error;
+mod json;
+mod key;
+mod pattern;
+mod permission;
+mod principal;
+mod statement;
+
+pub use action::Action;
+pub use authorize::{Context, Denial, Request, authorize};
+pub use caller::Caller;
+pub use document::Policy;
+pub use error::PolicyError;
+pub use permission::{PermissionError, add_permission, remove_permission};
