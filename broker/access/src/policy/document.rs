@@ -27,7 +27,8 @@ impl Policy {
         Self::compile(Json::parse(text)?, Holder::Queue)
     }
 
-    /// A user's policy: every statement has a `Resource`, and none has a `Principal`.
+    /// A user's policy: every statement has a `Resource`, and none has a `Principal`. As in IAM, only its size is
+    /// limited, and not its numbers of statements, actions and conditions.
     pub fn parse_identity(text: &str) -> Result<Self, PolicyError> {
         Self::compile(Json::parse(text)?, Holder::Identity)
     }
@@ -62,7 +63,9 @@ impl Policy {
         check_limit("bytes", text.len(), MAX_BYTES)?;
 
         let statements = json.get("Statement").map_or(&[][..], Json::items);
-        check_limit("statements", statements.len(), MAX_STATEMENTS)?;
+        if holder == Holder::Queue {
+            check_limit("statements", statements.len(), MAX_STATEMENTS)?;
+        }
         let compile = |(statement, number)| {
             Statement::parse(statement, holder, variables).map_err(|error| match error {
                 PolicyError::Malformed(cause) => malformed(format!("statement {number}: {cause}")),

@@ -1,12 +1,19 @@
 //! Why a policy was refused.
 
-/// Its text names the cause. SQS's own reply is only `Invalid value for the parameter Policy.`
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PolicyError {
+    /// The text names the cause. SQS's own reply is InvalidAttributeValue, `Invalid value for the parameter Policy.`
     #[error("{0}")]
     Malformed(String),
-    #[error("{found} {what} were found, maximum allowed is {limit}")]
+    /// SQS's reply is OverLimit.
+    #[error("{found} {what} were found in the submitted policy, max allowed is {limit}")]
     OverLimit { what: &'static str, found: usize, limit: usize },
+}
+
+impl PolicyError {
+    pub fn is_over_limit(&self) -> bool {
+        matches!(self, Self::OverLimit { .. })
+    }
 }
 
 pub fn malformed(cause: impl Into<String>) -> PolicyError {

@@ -7,10 +7,9 @@ use queuewright_model::is_account_id;
 use super::caller::root_arn;
 use super::document::FIRST_VERSION;
 use super::json::Json;
-use super::statement::Holder;
+use super::statement::{Holder, MAX_ACTIONS};
 use super::{Action, Policy, PolicyError};
 
-const MAX_ACTIONS: usize = 7;
 const MAX_LABEL_CHARS: usize = 80;
 
 /// Its text is SQS's message.

@@ -8,6 +8,7 @@ use super::key::Facts;
 use super::pattern::{Pattern, Syntax, Template};
 use super::principal::{Principal, Reach};
 
+pub const MAX_ACTIONS: usize = 7;
 const MAX_PRINCIPALS: usize = 50;
 const MAX_CONDITIONS: usize = 10;
 const ELEMENTS: [&str; 9] =
@@ -75,6 +76,7 @@ impl Statement {
 
         let actions = Listed::parse(json, "Action", |list| list.parse_each("an action", actions_matching))?
             .ok_or_else(|| malformed("Action is missing"))?;
+        let action_count = actions.items.len();
         let listed = ActionSet::of(actions.items.into_iter().flatten());
         let actions = if actions.negated { listed.complement() } else { listed };
 
@@ -96,8 +98,11 @@ impl Statement {
 
         let conditions =
             json.get("Condition").map_or(Ok(Vec::new()), |block| Condition::parse_block(block, variables))?;
-        check_limit("principals", principals.items.len(), MAX_PRINCIPALS)?;
-        check_limit("conditions", conditions.len(), MAX_CONDITIONS)?;
+        if holder == Holder::Queue {
+            check_limit("actions in a statement", action_count, MAX_ACTIONS)?;
+            check_limit("principals in a statement", principals.items.len(), MAX_PRINCIPALS)?;
+            check_limit("conditions in a statement", conditions.len(), MAX_CONDITIONS)?;
+        }
         Ok(Self { denies, actions, principals, resources, conditions })
     }
 

@@ -85,7 +85,7 @@ fn hash_path(hasher: &mut Sha256, path: &str) {
     } else {
         named.for_each(&mut hash_segment);
     }
-    if is_root || path.ends_with('/') {
+    if is_root || matches!(path.rsplit('/').next(), Some("" | "." | "..")) {
         hasher.update("/");
     }
 }
