@@ -1,1 +1,29 @@
+//! All SQS semantics, as a deterministic state machine.
 //!
+//! ```text
+//! State::apply(command, time, where its bodies lie) -> Outcome
+//! ```
+//!
+//! There is no clock, randomness, I/O or hash-order iteration here, so replaying a log gives the same state on every
+//! replica. The state is only an index: bodies stay in the log, and group and deduplication ids arrive as keyed hashes.
+
+mod backlog;
+mod checkpoint;
+mod command;
+mod cow_map;
+mod ids;
+mod info;
+mod queue;
+mod state;
+
+pub use backlog::Counts;
+pub use checkpoint::{Part, RestoreError};
+pub use command::{Command, Delivered, NewMessage, Outcome, Refusal};
+pub use ids::{BodyRef, Fingerprint, GroupId, Millis, QueueId, Receipt, Serial};
+pub use info::{Attribute, Management, QueueInfo, StoredKey};
+pub use queue::{MoveStatus, MoveTask, Queue};
+pub use state::State;
+
+/// The newest behaviour that this build knows. A cluster records the version that it runs, and any change to what a
+/// command does must depend on that record, so that replicas of different builds still agree.
+pub const BEHAVIOUR_VERSION: u16 = 1;

@@ -1,0 +1,66 @@
+//! FIFO order. A group is ready when its oldest message is available, and ready groups take turns.
+
+use super::Status;
+use crate::cow_map::CowMap;
+use crate::{GroupId, Serial};
+
+type Group = Option<GroupId>;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Fifo {
+    /// Every message, and whether it is available.
+    members: CowMap<(Group, Serial), bool>,
+    /// Ready groups by turn. Blocked groups are in neither map, so they cost a receive nothing.
+    line: CowMap<u64, Group>,
+    turns: CowMap<Group, u64>,
+    last_turn: u64,
+}
+
+impl Fifo {
+    pub fn ready_groups(&self) -> usize {
+        self.line.len()
+    }
+
+    pub fn line(&self) -> impl Iterator<Item = Group> {
+        self.line.iter().map(|(_, group)| *group)
+    }
+
+    /// A receive stays with one group until it meets a hidden message, or the group's end.
+    pub fn next(&self, previous: Option<(Serial, Group)>) -> Option<Serial> {
+        previous
+            .and_then(|(serial, group)| self.available_from(group, Serial(serial.0 + 1)))
+            .or_else(|| self.available_from(self.line.first()?.1, Serial::default()))
+    }
+
+    pub fn update(&mut self, serial: Serial, group: Group, status: Option<Status>) {
+        match status {
+            Some(status) => self.members.insert((group, serial), status == Status::Available),
+            None => self.members.remove(&(group, serial)),
+        };
+        if self.available_from(group, Serial::default()).is_none() {
+            self.leave_line(group);
+        } else if self.turns.get(&group).is_none() {
+            self.join_line(group);
+        }
+    }
+
+    /// Puts a group behind all others.
+    pub fn join_line(&mut self, group: Group) {
+        self.leave_line(group);
+        self.last_turn += 1;
+        self.line.insert(self.last_turn, group);
+        self.turns.insert(group, self.last_turn);
+    }
+
+    fn leave_line(&mut self, group: Group) {
+        if let Some(turn) = self.turns.remove(&group) {
+            self.line.remove(&turn);
+        }
+    }
+
+    /// The group's first message from `start` on, if that one is available.
+    fn available_from(&self, group: Group, start: Serial) -> Option<Serial> {
+        let &((found, serial), available) = self.members.iter_from((group, start)).next()?;
+        (found == group && available).then_some(serial)
+    }
+}

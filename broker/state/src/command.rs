@@ -1,0 +1,157 @@
+//! What the log holds, and what applying it gives back.
+
+use std::sync::Arc;
+
+use queuewright_model::{DesiredQueue, Owner, Rejection, Tags, Waiting};
+use serde::{Deserialize, Serialize};
+
+use crate::{Attribute, BodyRef, Fingerprint, GroupId, Millis, QueueId, Receipt, Serial, StoredKey};
+
+/// This is a stored format, encoded by position: add variants at the end, and never change one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Command {
+    /// Does a bounded amount of the work that time has made due.
+    Tick,
+    /// Starts a cluster's state, unless that has happened.
+    Found {
+        behaviour_version: u16,
+        key_number: u16,
+        sealed_secret: Vec<u8>,
+    },
+    /// Records that data may from now on be sealed with this key.
+    UseKey {
+        key_number: u16,
+        sealed_secret: Vec<u8>,
+    },
+    Send {
+        queue: QueueId,
+        messages: Vec<NewMessage>,
+    },
+    Receive {
+        queue: QueueId,
+        max: u32,
+        visibility_secs: Option<u32>,
+        attempt: Option<Fingerprint>,
+    },
+    Delete {
+        queue: QueueId,
+        receipts: Vec<Receipt>,
+    },
+    ChangeVisibility {
+        queue: QueueId,
+        changes: Vec<(Receipt, u32)>,
+    },
+    Purge {
+        queue: QueueId,
+        cooldown: bool,
+    },
+    CreateQueue {
+        name: String,
+        attributes: Vec<Attribute>,
+        tags: Tags,
+        cooldown: bool,
+    },
+    DeleteQueue {
+        queue: QueueId,
+    },
+    SetAttributes {
+        queue: QueueId,
+        attributes: Vec<Attribute>,
+    },
+    /// Compare-and-set, because policies are edited outside the state machine.
+    ReplacePolicy {
+        queue: QueueId,
+        expected: Option<Arc<str>>,
+        policy: Option<Arc<str>>,
+    },
+    EditTags {
+        queue: QueueId,
+        set: Tags,
+        remove: Vec<String>,
+    },
+    /// `key` is used only if the queue is new.
+    Declare {
+        desired: Box<DesiredQueue>,
+        key: StoredKey,
+    },
+    Release {
+        owner: Owner,
+        destroy: bool,
+    },
+    StartMove {
+        source: QueueId,
+        destination: Option<String>,
+        per_second: Option<u32>,
+    },
+    CancelMove {
+        source: QueueId,
+        task: Serial,
+    },
+}
+
+/// The sealed messages of a send lie one after another in its log entry, in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NewMessage {
+    pub len: u32,
+    /// Replaces the queue's delay. A FIFO send has none.
+    pub delay_secs: Option<u32>,
+    pub group: Option<GroupId>,
+    pub deduplication: Option<Fingerprint>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Done,
+    /// One for each message. A duplicate gets the serial of the message that it repeats.
+    Sent(Vec<Serial>),
+    Received(Vec<Delivered>),
+    /// One for each receipt.
+    Each(Vec<Result<(), Refusal>>),
+    Declared(Result<Option<Waiting>, Rejection>),
+    MoveStarted(Serial),
+    MoveCancelled {
+        moved: u64,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Delivered {
+    pub receipt: Receipt,
+    pub body: BodyRef,
+    /// Gives the MessageId and SentTimestamp, which a dead-letter move keeps.
+    pub identity: Serial,
+    pub first_received_at: Millis,
+    pub dead_letter_source: Option<Arc<str>>,
+    /// After a FIFO dead-letter move, the deduplication id is the MessageId of this serial.
+    pub deduplicated_as: Option<Serial>,
+}
+
+/// Why a command did not do what it asked for. These are answers to a caller, never faults of the broker.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// The command spent its share of work on what was overdue. Apply it again.
+    Behind,
+    NoSuchQueue,
+    /// The queue exists, and the attribute at this position differs.
+    Differs(usize),
+    DeletedRecently,
+    PurgedRecently,
+    TooManyQueues,
+    TooManyTags,
+    Managed(Owner),
+    ThroughputLimitNeedsGroupScope,
+    DeadLetterTarget(Waiting),
+    PolicyChanged,
+    OverQuota,
+    TooManyInFlight,
+    ReceiptExpired,
+    MessageGone,
+    BeyondTotalVisibility,
+    NotADeadLetterQueue,
+    NoSuchDestination,
+    DestinationOfOtherType,
+    MoveRunning,
+    TooManyMoves,
+    NoSuchMove,
+    MoveNotRunning,
+}

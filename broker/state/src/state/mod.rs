@@ -1,0 +1,245 @@
+//! The whole state, and the dispatch of commands to it.
+
+mod catalog;
+mod declared;
+mod messaging;
+mod moves;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::Bound;
+use std::sync::Arc;
+
+use queuewright_model::Owner;
+use serde::{Deserialize, Serialize};
+
+use crate::{BodyRef, Command, Millis, Outcome, Queue, QueueId, QueueInfo, Refusal, Serial};
+
+/// How many messages one command may expire, reveal or move. More would hold up every other queue.
+const WORK_PER_COMMAND: u32 = 4096;
+
+/// A clone is cheap, and shares its bulk with the original until that changes.
+#[derive(Clone, Debug, Default)]
+pub struct State {
+    pub(crate) globals: Globals,
+    pub(crate) queues: BTreeMap<QueueId, Box<Queue>>,
+    index: Index,
+    /// Queues that commands have left with something to receive.
+    receivable: Vec<QueueId>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Globals {
+    /// Zero until the cluster is founded.
+    pub behaviour_version: u16,
+    /// The cluster's secret, sealed once with each key that may have sealed data. Opening all proves a keyring whole.
+    pub sealed_secrets: BTreeMap<u16, Vec<u8>>,
+    pub now: Millis,
+    pub last_serial: Serial,
+    pub last_queue: QueueId,
+    /// Oldest first.
+    pub recently_deleted: VecDeque<(Millis, Arc<str>)>,
+}
+
+/// Look-ups that follow from the queues themselves.
+#[derive(Clone, Debug, Default)]
+struct Index {
+    by_name: BTreeMap<Arc<str>, QueueId>,
+    by_owner: BTreeMap<Owner, QueueId>,
+    by_access_key: BTreeMap<String, QueueId>,
+    /// From a dead-letter target's name to its sources' names.
+    sources: BTreeMap<String, BTreeSet<Arc<str>>>,
+    deadlines: BTreeSet<(Millis, QueueId)>,
+    moving: BTreeSet<QueueId>,
+}
+
+impl State {
+    /// `bodies` is the log entry and offset at which the command's sealed messages start. Time never runs backwards
+    /// here: an earlier `time` counts as the latest one seen.
+    pub fn apply(&mut self, command: &Command, time: Millis, bodies: (u64, u32)) -> Result<Outcome, Refusal> {
+        self.globals.now = self.globals.now.max(time);
+        match command {
+            Command::Tick => self.tick(),
+            Command::Found { behaviour_version, key_number, sealed_secret } => {
+                if self.globals.behaviour_version == 0 {
+                    self.globals.behaviour_version = *behaviour_version;
+                    self.globals.sealed_secrets.insert(*key_number, sealed_secret.clone());
+                }
+            }
+            Command::UseKey { key_number, sealed_secret } => {
+                self.globals.sealed_secrets.entry(*key_number).or_insert_with(|| sealed_secret.clone());
+            }
+            Command::Send { queue, messages } => return self.send(*queue, messages, bodies).map(Outcome::Sent),
+            Command::Receive { queue, max, visibility_secs, attempt } => {
+                return self.receive(*queue, *max, *visibility_secs, *attempt).map(Outcome::Received);
+            }
+            Command::Delete { queue, receipts } => {
+                return self.with_queue(*queue, |queue, Globals { now, .. }| {
+                    Ok(Outcome::Each(receipts.iter().map(|receipt| queue.delete(*receipt, *now)).collect()))
+                });
+            }
+            Command::ChangeVisibility { queue, changes } => {
+                return self.with_queue(*queue, |queue, Globals { now, .. }| {
+                    let results = changes.iter().map(|(receipt, secs)| queue.change_visibility(*receipt, *secs, *now));
+                    Ok(Outcome::Each(results.collect()))
+                });
+            }
+            Command::Purge { queue, cooldown } => self.purge(*queue, *cooldown)?,
+            Command::CreateQueue { name, attributes, tags, cooldown } => {
+                self.create(name, attributes, tags, *cooldown)?
+            }
+            Command::DeleteQueue { queue } => self.delete_queue(*queue)?,
+            Command::SetAttributes { queue, attributes } => self.set_attributes(*queue, attributes)?,
+            Command::ReplacePolicy { queue, expected, policy } => self.replace_policy(*queue, expected, policy)?,
+            Command::EditTags { queue, set, remove } => self.edit_tags(*queue, set, remove)?,
+            Command::Declare { desired, key } => return Ok(Outcome::Declared(self.declare(desired, key))),
+            Command::Release { owner, destroy } => self.release(owner, *destroy),
+            Command::StartMove { source, destination, per_second } => {
+                return self.start_move(*source, destination, *per_second).map(Outcome::MoveStarted);
+            }
+            Command::CancelMove { source, task } => {
+                return self.cancel_move(*source, *task).map(|moved| Outcome::MoveCancelled { moved });
+            }
+        }
+        Ok(Outcome::Done)
+    }
+
+    pub fn now(&self) -> Millis {
+        self.globals.now
+    }
+
+    pub fn behaviour_version(&self) -> u16 {
+        self.globals.behaviour_version
+    }
+
+    pub fn sealed_secrets(&self) -> &BTreeMap<u16, Vec<u8>> {
+        &self.globals.sealed_secrets
+    }
+
+    /// When a [`Command::Tick`] next has work.
+    pub fn next_tick(&self) -> Option<Millis> {
+        self.index.deadlines.first().map(|(time, _)| *time)
+    }
+
+    /// The queues that have had something to receive since the last call, some perhaps more than once.
+    pub fn take_receivable(&mut self) -> Vec<QueueId> {
+        std::mem::take(&mut self.receivable)
+    }
+
+    pub fn queue(&self, id: QueueId) -> Option<&Queue> {
+        self.queues.get(&id).map(Box::as_ref)
+    }
+
+    pub fn queue_named(&self, name: &str) -> Option<&Queue> {
+        self.queue(*self.index.by_name.get(name)?)
+    }
+
+    pub fn queue_owned_by(&self, owner: &Owner) -> Option<&Queue> {
+        self.queue(*self.index.by_owner.get(owner)?)
+    }
+
+    pub fn queue_with_access_key(&self, id: &str) -> Option<&Queue> {
+        self.queue(*self.index.by_access_key.get(id)?)
+    }
+
+    /// In name order.
+    pub fn queues_from(&self, start: Bound<&str>) -> impl Iterator<Item = &Queue> {
+        self.index.by_name.range::<str, _>((start, Bound::Unbounded)).filter_map(|(_, id)| self.queue(*id))
+    }
+
+    /// The queues whose dead-letter target is `target`, in name order.
+    pub fn dead_letter_sources(&self, target: &str, start: Bound<&str>) -> impl Iterator<Item = &Arc<str>> {
+        let names = self.index.sources.get(target).map(|names| names.range::<str, _>((start, Bound::Unbounded)));
+        names.into_iter().flatten()
+    }
+
+    /// Every body that is still needed, in no particular order.
+    pub fn live_bodies(&self) -> impl Iterator<Item = BodyRef> {
+        self.queues.values().flat_map(|queue| queue.backlog.bodies())
+    }
+
+    pub fn live_bytes(&self) -> u64 {
+        self.queues.values().map(|queue| queue.counts().bytes).sum()
+    }
+
+    fn tick(&mut self) {
+        let mut budget = WORK_PER_COMMAND;
+        let now = self.globals.now;
+        // Each due queue gets one visit, so an unlimited move task cannot take the whole tick again and again.
+        let due = self.index.deadlines.iter().take_while(|(time, _)| *time <= now).take(budget as usize);
+        for id in due.map(|(_, id)| *id).collect::<Vec<_>>() {
+            if budget == 0 {
+                break;
+            }
+            if self.queues.get_mut(&id).is_some_and(|queue| queue.catch_up(now, &mut budget)) {
+                self.step_move(id, &mut budget);
+            }
+            self.refile(id);
+        }
+    }
+
+    /// Runs `change` on a queue that has caught up with the time as far as one command may.
+    fn with_queue<T>(
+        &mut self,
+        id: QueueId,
+        change: impl FnOnce(&mut Queue, &mut Globals) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        let queue = self.queues.get_mut(&id).ok_or(Refusal::NoSuchQueue)?;
+        queue.catch_up(self.globals.now, &mut { WORK_PER_COMMAND });
+        let result = change(queue, &mut self.globals);
+        self.refile(id);
+        result
+    }
+
+    /// Must follow every change to a queue.
+    pub(crate) fn refile(&mut self, id: QueueId) {
+        let Some(queue) = self.queues.get_mut(&id) else { return };
+        queue.shorten_retention_if_safe(self.globals.now);
+        let deadline = queue.next_work();
+        if deadline != queue.filed_deadline {
+            if let Some(time) = std::mem::replace(&mut queue.filed_deadline, deadline) {
+                self.index.deadlines.remove(&(time, id));
+            }
+            self.index.deadlines.extend(deadline.map(|time| (time, id)));
+        }
+        match queue.active_task() {
+            Some(_) => self.index.moving.insert(id),
+            None => self.index.moving.remove(&id),
+        };
+        if queue.receivable() > 0 && self.receivable.last() != Some(&id) {
+            self.receivable.push(id);
+        }
+    }
+
+    pub(crate) fn add_queue(&mut self, queue: Queue) {
+        self.index.add(&queue.info);
+        self.queues.insert(queue.info.id, Box::new(queue));
+    }
+}
+
+impl Index {
+    fn add(&mut self, info: &QueueInfo) {
+        self.by_name.insert(info.name.clone(), info.id);
+        if let Some(management) = &info.management {
+            self.by_owner.insert(management.owner.clone(), info.id);
+            self.by_access_key.insert(management.key.id.clone(), info.id);
+        }
+        if let Some(redrive) = &info.redrive {
+            self.sources.entry(redrive.target.clone()).or_default().insert(info.name.clone());
+        }
+    }
+
+    fn remove(&mut self, info: &QueueInfo) {
+        self.by_name.remove(&info.name);
+        if let Some(management) = &info.management {
+            self.by_owner.remove(&management.owner);
+            self.by_access_key.remove(&management.key.id);
+        }
+        if let Some(redrive) = &info.redrive
+            && let Some(sources) = self.sources.get_mut(&redrive.target)
+            && sources.remove(&info.name)
+            && sources.is_empty()
+        {
+            self.sources.remove(&redrive.target);
+        }
+    }
+}
