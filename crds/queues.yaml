@@ -119,7 +119,10 @@ spec:
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: must be at least 1, in whole bytes, Ki, Mi, Gi or Ti
-                      rule: "(type(self) == int || self.matches('^([0-9]{1,18}|[0-9]{1,9}(Ki|Mi|Gi)|[0-9]{1,6}Ti)$')) && [type(self) == int ? int(self) : quantity(self).asInteger()].all(bytes, bytes >= 1 && bytes <= 9223372036854775807)"
+                      rule: >-
+                        (type(self) == int ||
+                        self.matches('^([0-9]{1,18}|[0-9]{1,9}(Ki|Mi|Gi)|[0-9]{1,6}Ti)$')) && [quantity(string(self))].all(bytes, !bytes.isLessThan(quantity('1'))
+                        && !bytes.isGreaterThan(quantity('9223372036854775807')))
                   maxMessages:
                     description: "The most messages stored, counting those delayed and in flight. Default: no limit."
                     format: int64
@@ -134,7 +137,10 @@ spec:
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
                 - message: must be from 1Ki to 1Mi, in whole bytes, Ki or Mi
-                  rule: "(type(self) == int || self.matches('^([0-9]{1,18}|[0-9]{1,9}(Ki|Mi|Gi)|[0-9]{1,6}Ti)$')) && [type(self) == int ? int(self) : quantity(self).asInteger()].all(bytes, bytes >= 1024 && bytes <= 1048576)"
+                  rule: >-
+                    (type(self) == int ||
+                    self.matches('^([0-9]{1,18}|[0-9]{1,9}(Ki|Mi|Gi)|[0-9]{1,6}Ti)$')) && [quantity(string(self))].all(bytes,
+                    !bytes.isLessThan(quantity('1024')) && !bytes.isGreaterThan(quantity('1048576')))
               messageRetentionPeriod:
                 description: "How long a message is kept. Default: `4d`, or `14d` for a dead-letter queue. A default waits until it would expire no stored message."
                 maxLength: 1024

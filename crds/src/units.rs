@@ -36,7 +36,7 @@ impl Amount {
     }
 
     /// Reads a Kubernetes quantity such as `500m` or `1.5Gi`, precisely enough to compare two of them.
-    pub(crate) fn quantity(&self) -> Option<u128> {
+    pub fn quantity(&self) -> Option<u128> {
         static FORM: LazyLock<Regex> = LazyLock::new(|| compile(QUANTITY));
         const DECIMAL_UNITS: [(&str, u64); 4] =
             [("k", 1000), ("M", 1_000_000), ("G", 1_000_000_000), ("T", 1_000_000_000_000)];

@@ -90,6 +90,7 @@ fn a_file_reads_alike_however_it_was_saved() {
         format!("\u{feff}{}", ORDERS.replace('\n', "\r\n")),
         format!("---\n---\n# nothing\n---\n{ORDERS}---\n\n"),
         ORDERS.replace("1m30s", "'90'"),
+        ORDERS.replace("1m30s", "90.0"),
         ORDERS.trim_end().to_owned(),
     ] {
         assert_eq!(load(&saved).unwrap(), clean, "{saved}");

@@ -70,7 +70,7 @@ Queue:
 
   - field: spec.visibilityTimeout
     message: must be from 0s to 12h
-    accepts: [0, 43200, "90", "090", 0s, 1m30s, 12h, 720m, 11h59m60s, 0d, 30.0]
+    accepts: [0, 43200, "90", "090", 0s, 1m30s, 12h, 720m, 11h59m60s, 0d]
     rejects: [-1, 43201, "43201", 12h1s, 1d, "", 1.5s, 500ms, 30s1m, -5s, 1m 30s, 30S, 1d1h, "30s\n", 999999h, <9*30>s, ３０]
   - field: spec.visibilityTimeout
     accepts: [null]

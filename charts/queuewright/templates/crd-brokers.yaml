@@ -286,7 +286,7 @@ spec:
           rule: "!self.spec.?resources.?requests.?memory.hasValue() || !self.spec.?resources.?limits.?memory.hasValue() || !quantity(string(self.spec.resources.requests.memory)).isGreaterThan(quantity(string(self.spec.resources.limits.memory)))"
         - fieldPath: .spec.storage.size
           message: cannot be changed
-          rule: "(quantity(string(self.spec.?storage.?size.hasValue() ? self.spec.storage.size : '10Gi'))) == (quantity(string(oldSelf.spec.?storage.?size.hasValue() ? oldSelf.spec.storage.size : '10Gi')))"
+          rule: "quantity(string(self.spec.?storage.?size.hasValue() ? self.spec.storage.size : '10Gi')).compareTo(quantity(string(oldSelf.spec.?storage.?size.hasValue() ? oldSelf.spec.storage.size : '10Gi'))) == 0"
         - fieldPath: .spec.storage.storageClassName
           message: cannot be changed
           rule: "(self.spec.?storage.?storageClassName.hasValue() ? self.spec.storage.storageClassName : '') == (oldSelf.spec.?storage.?storageClassName.hasValue() ? oldSelf.spec.storage.storageClassName : '')"

@@ -92,7 +92,8 @@ fn storage() -> Vec<Rule> {
     let size = format!("quantity(string({}))", or_default("spec.storage.size", DEFAULT_STORAGE));
     vec![
         quantity("spec.storage.size", "256Mi", "10Gi"),
-        Rule::immutable("spec.storage.size", &size),
+        // Kubernetes 1.30 cannot bound the cost of `==` on quantities.
+        Rule::immutable_by("spec.storage.size", &size, |new, old| format!("{new}.compareTo({old}) == 0")),
         Rule::text("spec.storage.storageClassName", &OBJECT_NAME),
         Rule::immutable("spec.storage.storageClassName", &or_default("spec.storage.storageClassName", "")),
         Rule::text("spec.encryption.secretName", &OBJECT_NAME),

@@ -25,9 +25,11 @@ pub(crate) struct Rule<R> {
     pub field: String,
     pub message: String,
     pub check: ServerCheck,
-    /// Given the resource, and the field's value or null.
-    holds: Box<dyn Fn(&R, &Value) -> bool + Send + Sync>,
+    holds: Box<Predicate<R>>,
 }
+
+/// Given the resource, and the field's value or null.
+type Predicate<R> = dyn Fn(&R, &Value) -> bool + Send + Sync;
 
 pub(crate) enum ServerCheck {
     /// CEL in which `self` is the field. It runs only when the field is present.
@@ -72,7 +74,11 @@ impl<R> Rule<R> {
 
     /// `value` is CEL over `self` that fills in the default, so that spelling a default out is not a change.
     fn immutable(field: &str, value: &str) -> Self {
-        let cel = format!("({value}) == ({})", value.replace("self.", "oldSelf."));
+        Self::immutable_by(field, value, |new, old| format!("({new}) == ({old})"))
+    }
+
+    fn immutable_by(field: &str, value: &str, is_same: fn(&str, &str) -> String) -> Self {
+        let cel = is_same(value, &value.replace("self.", "oldSelf."));
         // A manifest on its own has no earlier version to differ from.
         Self::on_resource(field, "cannot be changed", cel, |_| true)
     }

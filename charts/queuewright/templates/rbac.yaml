@@ -1,0 +1,60 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "queuewright.name" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "queuewright.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "queuewright.name" . }}
+  labels: {{- include "queuewright.labels" . | nindent 4 }}
+rules:
+  # patch is for the finalizer of deletionPolicy Delete.
+  - apiGroups: [queuewright.dev]
+    resources: [queues]
+    verbs: [get, list, watch, patch]
+  # create is for the default Broker.
+  - apiGroups: [queuewright.dev]
+    resources: [brokers]
+    verbs: [get, list, watch, create]
+  - apiGroups: [queuewright.dev]
+    resources: [queues/status, brokers/status]
+    verbs: [patch]
+  # The operator deletes nothing. Clusters that enforce owner references ask for that right of whoever changes an
+  # object's owner, as when a Queue or Broker is applied again and finds its old children.
+  - apiGroups: [""]
+    resources: [secrets, services]
+    verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  # A keyring is made only for a Broker that has no volumes.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [list]
+  # A finalizer does not hold up a namespace that is being deleted.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "queuewright.name" . }}
+  labels: {{- include "queuewright.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ include "queuewright.name" . }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "queuewright.name" . }}
+    namespace: {{ .Release.Namespace | quote }}

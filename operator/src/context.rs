@@ -1,0 +1,72 @@
+//! What the reconcilers share.
+
+use k8s_openapi::NamespaceResourceScope;
+use kube::runtime::events::Recorder;
+use kube::{Api, Client, Resource};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::directory::Directory;
+use crate::watches::{Cache, Wake};
+
+pub const OPERATOR: &str = "queuewright-operator";
+
+/// Turns Queue and Broker resources into running brokers.
+#[derive(Debug, clap::Parser)]
+#[command(version)]
+pub struct Options {
+    /// The image of a new Broker that names none
+    #[arg(long, env = "QUEUEWRIGHT_BROKER_IMAGE")]
+    pub broker_image: String,
+    /// The Broker of a Queue that has no brokerRef
+    #[arg(long, env = "QUEUEWRIGHT_DEFAULT_BROKER_NAME", default_value = "default")]
+    pub default_broker_name: String,
+    /// That Broker's namespace. Without it, each namespace has its own, which is made on demand
+    #[arg(long, env = "QUEUEWRIGHT_DEFAULT_BROKER_NAMESPACE")]
+    pub default_broker_namespace: Option<String>,
+}
+
+pub struct Context {
+    pub client: Client,
+    pub options: Options,
+    pub cache: Cache,
+    pub wake: Wake,
+    pub directory: Directory,
+    pub events: Recorder,
+}
+
+impl Context {
+    pub fn new(client: Client, options: Options, cache: Cache, wake: Wake) -> Self {
+        let events = Recorder::new(client.clone(), OPERATOR.into());
+        Self { client, options, cache, wake, directory: Directory::default(), events }
+    }
+
+    pub fn api<K: Object>(&self, namespace: &str) -> Api<K> {
+        Api::namespaced(self.client.clone(), namespace)
+    }
+}
+
+/// Any namespaced kind that the operator reads or writes.
+pub trait Object:
+    Resource<DynamicType = (), Scope = NamespaceResourceScope>
+    + Clone
+    + std::fmt::Debug
+    + Serialize
+    + DeserializeOwned
+    + Send
+    + Sync
+    + 'static
+{
+}
+
+impl<K> Object for K where
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope>
+        + Clone
+        + std::fmt::Debug
+        + Serialize
+        + DeserializeOwned
+        + Send
+        + Sync
+        + 'static
+{
+}

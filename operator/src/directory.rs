@@ -1,0 +1,73 @@
+//! Which Brokers serve. The Broker reconciler finds out, and the Queue reconciler asks.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use kube::runtime::reflector::ObjectRef;
+use parking_lot::Mutex;
+use queuewright_control::Client;
+use queuewright_crds::Broker;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+/// Counted for each Broker, so that Queues which wait on a slow one hold up no others.
+const CONCURRENT_QUEUES: usize = 16;
+
+#[derive(Clone)]
+pub enum Availability {
+    /// A pod is ready, and holds the data that the Broker is known to have.
+    Serving {
+        client: Arc<Client>,
+        cluster_id: String,
+    },
+    Starting,
+    Stalled {
+        reason: &'static str,
+    },
+}
+
+impl Availability {
+    fn is_same_to_a_queue(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Serving { cluster_id: own, .. }, Self::Serving { cluster_id: other, .. }) => own == other,
+            (Self::Stalled { reason: own }, Self::Stalled { reason: other }) => own == other,
+            (Self::Starting, Self::Starting) => true,
+            _ => false,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Directory {
+    /// By UID, because a Broker that is deleted and applied again has other pods and certificates.
+    brokers: Mutex<HashMap<String, Availability>>,
+    turns: Mutex<HashMap<ObjectRef<Broker>, Arc<Semaphore>>>,
+}
+
+impl Directory {
+    /// `None` until the Broker's first reconcile in this process.
+    pub fn get(&self, broker: &Broker) -> Option<Availability> {
+        self.brokers.lock().get(uid(broker)).cloned()
+    }
+
+    /// Returns whether this is news to the Broker's Queues.
+    pub fn set(&self, broker: &Broker, availability: Availability) -> bool {
+        let before = self.brokers.lock().insert(uid(broker).to_owned(), availability.clone());
+        before.is_none_or(|before| !before.is_same_to_a_queue(&availability))
+    }
+
+    pub fn forget(&self, broker: &Broker) {
+        self.brokers.lock().remove(uid(broker));
+        self.turns.lock().retain(|_, turns| Arc::strong_count(turns) > 1);
+    }
+
+    /// Waits until few enough Queues of this Broker are being reconciled.
+    pub async fn turn(&self, broker: &ObjectRef<Broker>) -> OwnedSemaphorePermit {
+        let new = || Arc::new(Semaphore::new(CONCURRENT_QUEUES));
+        let turns = self.turns.lock().entry(broker.clone()).or_insert_with(new).clone();
+        turns.acquire_owned().await.expect("the semaphore is never closed")
+    }
+}
+
+fn uid(broker: &Broker) -> &str {
+    broker.metadata.uid.as_deref().unwrap_or_default()
+}

@@ -1,0 +1,198 @@
+//! One watch for each kind, feeding a cache that both reconcilers read, and the rules for who is woken by what.
+
+use std::pin::pin;
+
+use futures::StreamExt;
+use futures::channel::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use k8s_openapi::api::apps::v1::StatefulSet;
+use k8s_openapi::api::core::v1::{Pod, Secret, Service};
+use kube::runtime::WatchStreamExt;
+use kube::runtime::reflector::store::Writer;
+use kube::runtime::reflector::{self, ObjectRef, Store};
+use kube::runtime::watcher::{self, Event};
+use kube::{Api, Resource, ResourceExt};
+use queuewright_crds::{Broker, Queue};
+use queuewright_model::Owner;
+
+use crate::broker::BROKER_LABEL;
+use crate::children::MANAGED_BY;
+use crate::context::{Context, OPERATOR, Object};
+use crate::queue::placement;
+
+/// Of the built-in kinds, this holds only what carries the operator's label.
+pub struct Cache {
+    pub queues: Store<Queue>,
+    pub brokers: Store<Broker>,
+    pub secrets: Store<Secret>,
+    pub services: Store<Service>,
+    pub stateful_sets: Store<StatefulSet>,
+    pub pods: Store<Pod>,
+}
+
+pub struct Writers(Writer<Queue>, Writer<Broker>, Writer<Secret>, Writer<Service>, Writer<StatefulSet>, Writer<Pod>);
+
+pub fn cache() -> (Cache, Writers) {
+    use reflector::store;
+    let (queues, brokers, secrets, services, sets, pods) = (store(), store(), store(), store(), store(), store());
+    let cache = Cache {
+        queues: queues.0,
+        brokers: brokers.0,
+        secrets: secrets.0,
+        services: services.0,
+        stateful_sets: sets.0,
+        pods: pods.0,
+    };
+    (cache, Writers(queues.1, brokers.1, secrets.1, services.1, sets.1, pods.1))
+}
+
+impl Cache {
+    /// Until then, an object that exists would seem absent.
+    pub async fn filled(&self) {
+        tokio::try_join!(
+            self.queues.wait_until_ready(),
+            self.brokers.wait_until_ready(),
+            self.secrets.wait_until_ready(),
+            self.services.wait_until_ready(),
+            self.stateful_sets.wait_until_ready(),
+            self.pods.wait_until_ready(),
+        )
+        .expect("the watches outlive the reconcilers");
+    }
+}
+
+/// Asks for a resource to be reconciled soon. Repeats are merged.
+pub struct Wake {
+    queues: UnboundedSender<ObjectRef<Queue>>,
+    brokers: UnboundedSender<ObjectRef<Broker>>,
+}
+
+pub fn wake() -> (Wake, UnboundedReceiver<ObjectRef<Queue>>, UnboundedReceiver<ObjectRef<Broker>>) {
+    let (queues, brokers) = (mpsc::unbounded(), mpsc::unbounded());
+    (Wake { queues: queues.0, brokers: brokers.0 }, queues.1, brokers.1)
+}
+
+// Sending fails only while the process exits.
+impl Wake {
+    pub fn queue(&self, owner: &Owner) {
+        let _ = self.queues.unbounded_send(ObjectRef::new(&owner.name).within(&owner.namespace));
+    }
+
+    pub fn broker(&self, broker: ObjectRef<Broker>) {
+        let _ = self.brokers.unbounded_send(broker);
+    }
+}
+
+impl Context {
+    pub fn wake_queues(&self, is_affected: impl Fn(&Queue) -> bool) {
+        for queue in self.cache.queues.state().iter().filter(|queue| is_affected(queue)) {
+            self.wake.queue(&queue.owner());
+        }
+    }
+
+    pub fn wake_queues_on(&self, broker: &Broker) {
+        self.wake_queues(|queue| placement::is_on(queue, broker, &self.options));
+    }
+
+    /// Wakes a Queue, and those that have it as their dead-letter queue.
+    pub fn wake_with_sources(&self, owner: &Owner) {
+        self.wake.queue(owner);
+        self.wake_queues(|queue| {
+            queue.namespace() == owner.namespace && queue.dead_letter_queue() == Some(&owner.name)
+        });
+    }
+}
+
+/// Runs for as long as the process does. A watch that fails, as when a CRD is not installed yet, is tried again.
+pub async fn run(context: &Context, writers: Writers) {
+    let all = watcher::Config::default();
+    let ours = all.clone().labels(&format!("{MANAGED_BY}={OPERATOR}"));
+    tokio::select! {
+        () = watch(context, writers.0, &all, queue_changed) => {}
+        () = watch(context, writers.1, &all, broker_changed) => {}
+        () = watch(context, writers.2, &ours, child_changed) => {}
+        () = watch(context, writers.3, &ours, child_changed) => {}
+        () = watch(context, writers.4, &ours, child_changed) => {}
+        () = watch(context, writers.5, &ours, child_changed) => {}
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Change {
+    /// It is new, or has a new spec.
+    Generation,
+    Other,
+    Deleted,
+}
+
+async fn watch<K: Object>(
+    context: &Context,
+    mut writer: Writer<K>,
+    config: &watcher::Config,
+    changed: fn(&Context, &K, Change),
+) {
+    let store = writer.as_reader();
+    let events = watcher::watcher(Api::<K>::all(context.client.clone()), config.clone()).default_backoff();
+    let mut events = pin!(events.modify(|object| object.meta_mut().managed_fields = None));
+    while let Some(event) = events.next().await {
+        let event = match event {
+            Ok(event) => event,
+            Err(error) => {
+                tracing::warn!(kind = %K::kind(&()), %error, "cannot watch; trying again");
+                continue;
+            }
+        };
+        let before = match &event {
+            Event::Apply(object) => store.get(&ObjectRef::from_obj(object)).into_iter().collect(),
+            Event::InitDone => store.state(),
+            _ => Vec::new(),
+        };
+        writer.apply_watcher_event(&event);
+        match &event {
+            Event::Apply(object) => {
+                let is_known = before
+                    .iter()
+                    .any(|old| old.uid() == object.uid() && old.meta().generation == object.meta().generation);
+                changed(context, object, if is_known { Change::Other } else { Change::Generation });
+            }
+            Event::Delete(object) => changed(context, object, Change::Deleted),
+            // A fresh list reaches the cache all at once, and does not say what went while the watch was down.
+            Event::InitDone => {
+                let is_gone = |old: &K| store.get(&ObjectRef::from_obj(old)).is_none_or(|new| new.uid() != old.uid());
+                before.iter().filter(|old| is_gone(old)).for_each(|old| changed(context, old, Change::Deleted));
+                store.state().iter().for_each(|object| changed(context, object, Change::Generation));
+            }
+            Event::Init | Event::InitApply(_) => {}
+        }
+    }
+}
+
+fn queue_changed(context: &Context, queue: &Queue, change: Change) {
+    match change {
+        Change::Generation => context.wake.queue(&queue.owner()),
+        // A link can be made only once the broker has the target, which shows as a change of the target's status.
+        Change::Other => context.wake_with_sources(&queue.owner()),
+        Change::Deleted => {
+            context.wake_with_sources(&queue.owner());
+            context.wake.broker(placement::broker_of(queue, &context.options));
+        }
+    }
+}
+
+fn broker_changed(context: &Context, broker: &Broker, change: Change) {
+    if change == Change::Deleted {
+        context.directory.forget(broker);
+    }
+    if change != Change::Other {
+        context.wake_queues_on(broker);
+    }
+    context.wake.broker(ObjectRef::from_obj(broker));
+}
+
+fn child_changed<K: Object>(context: &Context, child: &K, _: Change) {
+    let namespace = child.namespace().unwrap_or_default();
+    if let Some(broker) = child.labels().get(BROKER_LABEL) {
+        context.wake.broker(ObjectRef::new(broker).within(&namespace));
+    } else if let Some(queue) = child.owner_references().iter().find(|owner| owner.kind == Queue::kind(&())) {
+        context.wake.queue(&Owner { namespace, name: queue.name.clone() });
+    }
+}

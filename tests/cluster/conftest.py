@@ -1,0 +1,42 @@
+"""Installs the chart once, and gives each test a namespace."""
+
+import contextlib
+import os
+
+import pytest
+from kube import RELEASE, ROOT, Cluster, manifest, run
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    context, image = os.environ.get("QUEUEWRIGHT_TEST_CONTEXT"), os.environ.get("QUEUEWRIGHT_TEST_IMAGE")
+    if not (context and image):
+        pytest.exit("use tests/cluster/run, or set QUEUEWRIGHT_TEST_CONTEXT and QUEUEWRIGHT_TEST_IMAGE", returncode=2)
+    chart = ROOT / "charts/queuewright"
+    if os.environ.get("QUEUEWRIGHT_TEST_PACKAGED_CHART"):
+        folder = tmp_path_factory.mktemp("chart")
+        run("helm", "package", chart, "--destination", folder)
+        [chart] = folder.iterdir()
+    with contextlib.ExitStack() as cleanup:
+        cluster = Cluster(context, image, chart, cleanup)
+        cluster.restricted(RELEASE)
+        cleanup.callback(cluster.uninstall)
+        cluster.install()
+        yield cluster
+
+
+@pytest.fixture
+def space(cluster):
+    with cluster.namespace() as space:
+        yield space
+
+
+@pytest.fixture(scope="module")
+def shared(cluster):
+    """A namespace whose default Broker already runs, for tests that only need Queues with names of their own."""
+    with cluster.namespace() as space:
+        space.apply(manifest("Queue", "first"))
+        space.wait("Queue", "first")
+        yield space

@@ -1,0 +1,233 @@
+"""A small client for the one cluster that the tests were told to use."""
+
+import base64
+import contextlib
+import json
+import re
+import subprocess
+import time
+import urllib.error
+import urllib.request
+import uuid
+from pathlib import Path
+
+import boto3
+from botocore.config import Config
+
+ROOT = Path(__file__).resolve().parents[2]
+API_VERSION = "queuewright.dev/v1alpha1"
+RELEASE = "queuewright-test"
+TIMEOUT = 120
+GROUPS = {"Queue": f"apis/{API_VERSION}", "Broker": f"apis/{API_VERSION}", "StatefulSet": "apis/apps/v1"}
+
+
+class ApiError(Exception):
+    def __init__(self, code, message):
+        super().__init__(message)
+        self.code = code
+
+
+def eventually(probe, what):
+    """Returns the first true result of `probe`."""
+    deadline = time.monotonic() + TIMEOUT
+    while not (result := probe()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.2)
+    return result
+
+
+def manifest(kind, name, **spec):
+    return {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}} | ({"spec": spec} if spec else {})
+
+
+def conditions(resource):
+    return {condition["type"]: condition for condition in resource["status"].get("conditions", [])}
+
+
+def run(*command, stdin=None):
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=2 * TIMEOUT, check=False)
+    assert done.returncode == 0, f"{' '.join(map(str, command))}: {done.stderr}"
+    return done.stdout
+
+
+class Cluster:
+    def __init__(self, context, image, chart, cleanup):
+        self.context, self.image, self.chart, self.cleanup = context, image, chart, cleanup
+        self.api = self.tunnel("proxy", "--port=0")
+        self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def kubectl(self, *arguments, stdin=None):
+        return run("kubectl", "--context", self.context, *arguments, stdin=stdin)
+
+    def helm(self, *arguments):
+        return run("helm", "--kube-context", self.context, "--namespace", RELEASE, *arguments)
+
+    def install(self, *values):
+        repository, tag = self.image.rsplit(":", 1)
+        settings = ",".join([f"image.repository={repository}", f"image.tag={tag}", *values])
+        self.helm("upgrade", "--install", RELEASE, self.chart, "--wait", f"--timeout={TIMEOUT}s", "--set-string", settings)
+
+    def uninstall(self):
+        self.helm("uninstall", RELEASE, "--wait", "--cascade=foreground", "--ignore-not-found")
+
+    def tunnel(self, *arguments):
+        """Starts a kubectl command that listens on loopback, and returns its URL."""
+        process = subprocess.Popen(
+            ["kubectl", "--context", self.context, *arguments], stdout=subprocess.PIPE, text=True
+        )
+        self.cleanup.enter_context(process)
+        self.cleanup.callback(process.terminate)
+        return "http://" + re.search(r"127\.0\.0\.1:[0-9]+", process.stdout.readline())[0]
+
+    def request(self, method, path, body=None, content_type="application/json"):
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(f"{self.api}/{path}", data, {"Content-Type": content_type}, method=method)
+        try:
+            with self.opener.open(request, timeout=TIMEOUT) as response:
+                return json.load(response)
+        except urllib.error.HTTPError as error:
+            raise ApiError(error.code, json.load(error)["message"]) from None
+
+    def restricted(self, name):
+        """Every pod of the tests has to pass the `restricted` Pod Security level."""
+        labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+        namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}}
+        self.kubectl("apply", "-f-", stdin=json.dumps(namespace))
+        return Namespace(self, name)
+
+    @contextlib.contextmanager
+    def namespace(self):
+        space = self.restricted(f"{RELEASE}-{uuid.uuid4().hex[:8]}")
+        try:
+            yield space
+        finally:
+            self.kubectl("delete", "namespace", space.name, "--wait=false", "--ignore-not-found")
+
+
+class Namespace:
+    def __init__(self, cluster, name):
+        self.cluster, self.name = cluster, name
+
+    def kubectl(self, *arguments, stdin=None):
+        return self.cluster.kubectl("--namespace", self.name, *arguments, stdin=stdin)
+
+    def path(self, kind, name="", dry_run=False):
+        query = "?fieldValidation=Strict&dryRun=All" if dry_run else ""
+        return f"{GROUPS.get(kind, 'api/v1')}/namespaces/{self.name}/{kind.lower()}s/{name}".rstrip("/") + query
+
+    def apply(self, *resources):
+        self.kubectl("apply", "-f-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": resources}))
+
+    def create(self, resource, dry_run=False):
+        return self.cluster.request("POST", self.path(resource["kind"], dry_run=dry_run), resource)
+
+    def patch(self, kind, name, patch, dry_run=False):
+        """A list is a JSON patch, and a dict a merge patch."""
+        content_type = f"application/{'json' if isinstance(patch, list) else 'merge'}-patch+json"
+        return self.cluster.request("PATCH", self.path(kind, name, dry_run), patch, content_type)
+
+    def get(self, kind, name):
+        try:
+            return self.cluster.request("GET", self.path(kind, name))
+        except ApiError as error:
+            if error.code != 404:
+                raise
+            return None
+
+    def list(self, kind):
+        return self.cluster.request("GET", self.path(kind))["items"]
+
+    def uid(self, kind, name):
+        resource = self.get(kind, name)
+        return resource and resource["metadata"]["uid"]
+
+    def delete(self, kind, name, wait=True):
+        uid = self.uid(kind, name)
+        self.cluster.request("DELETE", self.path(kind, name))
+        if wait:
+            eventually(lambda: self.uid(kind, name) != uid, f"{kind} {name} to go")
+
+    def wait(self, kind, name, reason="Ready"):
+        """Returns the resource once its Ready condition gives this reason for its current generation."""
+
+        def probe():
+            resource = self.get(kind, name)
+            ready = resource and conditions(resource).get("Ready")
+            is_current = ready and ready["observedGeneration"] == resource["metadata"]["generation"]
+            return is_current and ready["reason"] == reason and resource
+
+        try:
+            return eventually(probe, f"{kind} {name} to be {reason}")
+        except AssertionError:
+            print(
+                self.kubectl("get", "queuewright,pods", "-o=custom-columns=:.kind,:.metadata.name,:.status.conditions")
+            )
+            raise
+
+    def restart(self, broker):
+        """Deletes a Broker's pod, and waits for the next one to serve."""
+        self.delete("Pod", f"{broker}-broker-0")
+        self.kubectl("rollout", "status", f"statefulset/{broker}-broker", f"--timeout={TIMEOUT}s")
+
+    def secret(self, name):
+        secret = eventually(lambda: self.get("Secret", name), f"Secret {name}")
+        return {key: base64.b64decode(value).decode() for key, value in secret["data"].items()}
+
+    def sqs(self, secret_name):
+        return Sqs(self.cluster, self.secret(secret_name))
+
+
+class Sqs:
+    """boto3 with nothing but the variables of one Secret, as in a pod that has read them and keeps them."""
+
+    def __init__(self, cluster, variables):
+        self.cluster, self.variables, self.url = cluster, variables, variables.get("QUEUE_URL")
+
+    def replace(self, **variables):
+        return Sqs(self.cluster, self.variables | variables)
+
+    def client(self):
+        endpoint = self.variables["AWS_ENDPOINT_URL_SQS"]
+        # Only on the test cluster do the tests run inside the cluster's network.
+        if self.cluster.context != "testcluster":
+            service, namespace, port = re.fullmatch(r"http://(.+)\.(.+)\.svc:(.+)", endpoint).groups()
+            endpoint = self.cluster.tunnel("--namespace", namespace, "port-forward", f"service/{service}", f":{port}")
+        return boto3.client(
+            "sqs",
+            endpoint_url=endpoint,
+            region_name=self.variables["AWS_REGION"],
+            aws_access_key_id=self.variables["AWS_ACCESS_KEY_ID"],
+            aws_secret_access_key=self.variables["AWS_SECRET_ACCESS_KEY"],
+            # A Service takes a moment to follow a new pod.
+            config=Config(connect_timeout=2, retries={"mode": "standard", "max_attempts": 8}),
+        )
+
+    def send(self, *bodies):
+        client = self.client()
+        group = {"MessageGroupId": "all"} if self.url.endswith(".fifo") else {}
+        for body in bodies:
+            client.send_message(QueueUrl=self.url, MessageBody=body, **group)
+
+    def drain(self):
+        client, bodies = self.client(), []
+        while batch := client.receive_message(QueueUrl=self.url, MaxNumberOfMessages=10).get("Messages"):
+            for message in batch:
+                bodies.append(message["Body"])
+                client.delete_message(QueueUrl=self.url, ReceiptHandle=message["ReceiptHandle"])
+        return bodies
+
+    def attributes(self):
+        return self.client().get_queue_attributes(QueueUrl=self.url, AttributeNames=["All"])["Attributes"]
+
+    def is_refused(self):
+        client = self.client()
+        try:
+            client.get_queue_attributes(QueueUrl=self.url, AttributeNames=["All"])
+        except client.exceptions.ClientError as error:
+            if error.response["ResponseMetadata"]["HTTPStatusCode"] != 403:
+                raise
+            return True
+        return False
+
+    def queue_names(self):
+        return [url.rsplit("/", 1)[1] for url in self.client().list_queues().get("QueueUrls", [])]

@@ -1,0 +1,153 @@
+"""Declared Brokers: who may use them, what they survive, and when they stall."""
+
+import base64
+import os
+import re
+
+from kube import conditions, eventually, manifest
+
+MAIN = {"name": "main"}
+
+
+def start(space, **spec):
+    """Broker `main` with Queue `jobs`, which holds one message."""
+    space.apply(manifest("Broker", "main", **spec), manifest("Queue", "jobs", brokerRef=MAIN))
+    space.wait("Queue", "jobs")
+    queue = space.sqs("jobs-queue")
+    queue.send("kept")
+    return queue
+
+
+def keyring(name):
+    text = f"1 {base64.b64encode(os.urandom(32)).decode()}\n"
+    return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": {"keyring": text}}
+
+
+def test_a_tenant_waits_for_its_broker_and_for_leave_to_use_it(cluster, space):
+    def allow(namespaces):
+        space.apply(
+            manifest("Broker", "main", accountId="444455556666", region="eu-west-1", allowedNamespaces=namespaces)
+        )
+
+    with cluster.namespace() as tenant:
+        reference = MAIN | {"namespace": space.name}
+        tenant.apply(manifest("Queue", "jobs", brokerRef=reference, redrivePolicy={"deadLetterQueue": "failed"}))
+        tenant.wait("Queue", "jobs", "BrokerNotFound")
+        allow([])
+        tenant.wait("Queue", "jobs", "NamespaceNotAllowed")
+        allow([tenant.name])
+        tenant.wait("Queue", "jobs", "DeadLetterQueueMissing")
+        tenant.apply(manifest("Queue", "failed", brokerRef=reference))
+        assert tenant.wait("Queue", "jobs")["status"]["arn"] == "arn:aws:sqs:eu-west-1:444455556666:jobs"
+        assert tenant.list("Broker") == []
+        queue = tenant.sqs("jobs-queue")
+        queue.send("kept")
+
+        allow([])
+        eventually(queue.is_refused, "the tenant's key to be suspended")
+        allow("*")
+        tenant.wait("Queue", "jobs")
+        assert queue.drain() == ["kept"]
+
+
+def test_a_deleted_broker_keeps_its_data_and_holds_up_no_finalizer(space):
+    queue, root = start(space), space.secret("main-broker")
+    space.apply(manifest("Queue", "doomed", brokerRef=MAIN, deletionPolicy="Delete"))
+    space.wait("Queue", "doomed")
+    space.delete("Broker", "main")
+    space.wait("Queue", "jobs", "BrokerNotFound")
+    space.delete("Queue", "doomed")
+    eventually(lambda: not space.list("Pod"), "the pod to go")
+    for kind, name in [("Secret", "main-broker-keys"), ("PersistentVolumeClaim", "data-main-broker-0")]:
+        assert "ownerReferences" not in space.get(kind, name)["metadata"]
+
+    space.apply(manifest("Broker", "main"))
+    space.wait("Queue", "jobs")
+    assert space.secret("main-broker") == root
+    assert queue.drain() == ["kept"]
+
+
+def test_a_missing_keyring_stalls_the_broker_until_it_is_restored(space):
+    queue, keys = start(space), space.get("Secret", "main-broker-keys")
+    space.delete("Secret", "main-broker-keys")
+    assert "Stalled" in conditions(space.wait("Broker", "main", "KeyringMissing"))
+    space.wait("Queue", "jobs", "BrokerStalled")
+    eventually(lambda: any(event["reason"] == "KeyringMissing" for event in space.list("Event")), "an Event")
+    assert not space.get("Secret", "main-broker-keys")
+
+    space.create(keys | {"metadata": {key: keys["metadata"][key] for key in ["name", "labels"]}})
+    space.restart("main")
+    space.wait("Queue", "jobs")
+    assert queue.drain() == ["kept"]
+
+
+def test_an_emptied_volume_stalls_the_broker_until_it_is_told_to_start_afresh(space):
+    def lose_the_volume():
+        space.delete("PersistentVolumeClaim", "data-main-broker-0", wait=False)
+        space.delete("Pod", "main-broker-0")
+        return conditions(space.wait("Broker", "main", "VolumesEmpty"))["Stalled"]["message"]
+
+    old = start(space)
+    command = re.search(r"run: kubectl (.*)", lose_the_volume())[1]
+    space.wait("Queue", "jobs", "BrokerStalled")
+    assert not space.get("Pod", "main-broker-0")["status"]["containerStatuses"][0]["ready"]
+
+    space.cluster.kubectl(*command.split())
+    space.wait("Queue", "jobs")
+    assert old.is_refused()
+    assert space.sqs("jobs-queue").drain() == []
+
+    # The annotation is still there, and does not excuse a second loss.
+    assert command not in lose_the_volume()
+
+
+def test_a_keyring_of_ones_own_is_waited_for_and_a_wrong_one_is_reported(space):
+    space.apply(manifest("Broker", "main", encryption={"secretName": "mine"}))
+    space.wait("Broker", "main", "KeyringMissing")
+    space.apply(keyring("mine") | {"stringData": {"keyring": "hunter2"}})
+    space.kubectl("annotate", "brokers.queuewright.dev", "main", "look=again")
+    assert "hunter2" not in str(space.wait("Broker", "main", "KeyringInvalid"))
+    space.apply(keyring("mine"), keyring("other"))
+    queue = start(space, encryption={"secretName": "mine"})
+    assert "keyring" not in space.secret("main-broker-keys")
+
+    space.apply(manifest("Broker", "main", encryption={"secretName": "other"}))
+    assert "key" in conditions(space.wait("Broker", "main", "PodFailing"))["Stalled"]["message"]
+    space.apply(manifest("Broker", "main", encryption={"secretName": "mine"}))
+    space.wait("Broker", "main")
+    assert queue.drain() == ["kept"]
+
+
+def test_new_resources_and_certificates_reach_the_pod(space):
+    queue = start(
+        space, resources={"requests": {"cpu": "0.05"}, "limits": {"memory": "1.5Gi"}}, storage={"size": "1Gi"}
+    )
+    claim = space.get("PersistentVolumeClaim", "data-main-broker-0")
+    assert claim["spec"]["resources"]["requests"] == {"storage": "1Gi"}
+    space.patch("Broker", "main", {"spec": {"resources": {"limits": None}}})
+    space.wait("Broker", "main")
+    pod = space.get("Pod", "main-broker-0")
+    assert pod["spec"]["containers"][0]["resources"] == {"requests": {"cpu": "50m"}}
+
+    space.delete("Secret", "main-broker-control")
+    space.wait("Broker", "main", "PodNotReady")
+    space.wait("Broker", "main")
+    assert space.uid("Pod", "main-broker-0") == pod["metadata"]["uid"]
+    assert queue.drain() == ["kept"]
+
+
+def test_a_broker_that_cannot_start_holds_up_neither_others_nor_a_namespace(cluster, space):
+    space.apply(manifest("Broker", "broken", storage={"storageClassName": "absent"}, allowedNamespaces="*"))
+    with cluster.namespace() as tenant:
+        reference = {"name": "broken", "namespace": space.name}
+        for number in range(20):
+            tenant.create(manifest("Queue", f"stuck-{number}", brokerRef=reference, deletionPolicy="Delete"))
+        tenant.wait("Queue", "stuck-0", "BrokerNotReady")
+        start(space)
+        assert "has no node" in conditions(space.wait("Broker", "broken", "PodNotReady"))["Reconciling"]["message"]
+
+        tenant.delete("Queue", "stuck-0", wait=False)
+        eventually(lambda: "Retain" in conditions(tenant.get("Queue", "stuck-0"))["Ready"]["message"], "advice")
+        tenant.patch("Queue", "stuck-0", {"spec": {"deletionPolicy": "Retain"}})
+        eventually(lambda: not tenant.get("Queue", "stuck-0"), "the Queue to go")
+    eventually(lambda: not tenant.list("Queue"), "the namespace's Queues to go")

@@ -1,0 +1,46 @@
+"""The Helm release: its values, and what removing or changing it does to running queues."""
+
+import pytest
+from kube import RELEASE, eventually, manifest, run
+
+
+def test_the_chart_lints_and_refuses_bad_values(cluster):
+    run("helm", "lint", "--strict", cluster.chart)
+    for value in ["image.repo=typo", "defaultBroker.name=Upper", "image.pullPolicy=Sometimes"]:
+        with pytest.raises(AssertionError, match="schema"):
+            run("helm", "template", cluster.chart, "--set", value)
+
+
+def test_queues_serve_without_the_release_and_a_new_operator_rewrites_nothing(cluster, space):
+    def versions():
+        kinds = ["Queue", "Broker", "Secret", "Service", "StatefulSet", "Pod"]
+        found = [(kind, item["metadata"]) for kind in kinds for item in space.list(kind)]
+        return {(kind, metadata["name"]): metadata["resourceVersion"] for kind, metadata in found}
+
+    space.apply(manifest("Queue", "jobs"), manifest("Queue", "pruned"))
+    for kind, name in [("Queue", "jobs"), ("Queue", "pruned"), ("Broker", "default")]:
+        space.wait(kind, name)
+    jobs, pruned = space.sqs("jobs-queue"), space.sqs("pruned-queue")
+    jobs.send("kept")
+    secrets = [space.secret(f"{name}-queue")["AWS_SECRET_ACCESS_KEY"] for name in ["jobs", "pruned"]]
+    secrets += [space.secret("default-broker-keys")[key].strip() for key in ["keyring", "root-secret-access-key"]]
+    public = cluster.kubectl("--namespace", RELEASE, "logs", f"deployment/{RELEASE}-operator")
+    public += space.kubectl("logs", "default-broker-0") + space.kubectl("get", "queuewright,events,pods", "-oyaml")
+    assert not any(secret in public for secret in secrets)
+
+    try:
+        cluster.uninstall()
+        space.delete("Queue", "pruned")
+        eventually(lambda: not space.get("Secret", "pruned-queue"), "the Secret to go")
+        assert not pruned.is_refused()
+        before = versions()
+
+        cluster.install(f"defaultBroker.namespace={space.name}", "defaultBroker.name=central")
+        eventually(pruned.is_refused, "the new operator to notice the missing Queue")
+        space.apply(manifest("Queue", "later", brokerRef={"name": "default"}), manifest("Queue", "elsewhere"))
+        space.wait("Queue", "later")
+        assert "central" in str(space.wait("Queue", "elsewhere", "BrokerNotFound")["status"])
+        assert before.items() <= versions().items()
+    finally:
+        cluster.install()
+    assert jobs.drain() == ["kept"]
