@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
-use crate::{Credentials, Release, Status, path};
+use crate::{Credentials, HTTP_PROTOCOL, Release, Status, path};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
@@ -57,6 +57,12 @@ impl Client {
         self.call(path::INITIALIZE, &()).await
     }
 
+    /// States which control ports, as `host:port`, should be the voters. It returns once the cluster has recorded that.
+    /// The leader then brings it about, and keeps it so: an empty volume at one of them joins as a new member.
+    pub async fn set_roster(&self, addresses: &[String]) -> Result<(), Error> {
+        self.call(path::SET_ROSTER, &addresses).await
+    }
+
     /// Makes the queue match, creating it or taking it back from retention. A repeat writes nothing.
     pub async fn declare_queue(&self, desired: &DesiredQueue) -> Result<Result<QueueReport, Rejection>, Error> {
         self.call(path::DECLARE_QUEUE, desired).await
@@ -98,7 +104,8 @@ impl Client {
                 return Ok(connection);
             }
         }
-        let stream = tokio::time::timeout(CONNECT_TIMEOUT, self.credentials.connect(&self.address)).await??;
+        let stream =
+            tokio::time::timeout(CONNECT_TIMEOUT, self.credentials.connect(&self.address, HTTP_PROTOCOL)).await??;
         let (connection, driver) = http1::handshake(TokioIo::new(stream)).await?;
         tokio::spawn(driver);
         Ok(connection)

@@ -7,5 +7,5 @@ mod protocol;
 mod tls;
 
 pub use client::{Client, Error};
-pub use protocol::{Member, PORT, Release, Role, Status, path};
-pub use tls::{CERTIFICATE_NAME, Credentials, TlsError};
+pub use protocol::{Member, PORT, Pressure, Release, Role, Status, path};
+pub use tls::{CERTIFICATE_NAME, Credentials, HTTP_PROTOCOL, PEER_PROTOCOL, TlsError};

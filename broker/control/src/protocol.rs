@@ -8,6 +8,7 @@ pub const PORT: u16 = 9326;
 pub mod path {
     pub const STATUS: &str = "/v1/status";
     pub const INITIALIZE: &str = "/v1/initialize";
+    pub const SET_ROSTER: &str = "/v1/roster";
     pub const DECLARE_QUEUE: &str = "/v1/queues/declare";
     pub const RELEASE_QUEUE: &str = "/v1/queues/release";
     pub const LIST_QUEUES: &str = "/v1/queues/list";
@@ -26,6 +27,14 @@ pub struct Status {
     pub ready: bool,
     pub leader_id: Option<u64>,
     pub members: Vec<Member>,
+    /// The addresses that should be the voters. Empty until it is first set.
+    pub roster: Vec<String>,
+    /// It has heard from a majority, or from a leader, within the last seconds.
+    pub in_touch: bool,
+    /// The last log entry that it has applied. After a lost majority, the survivor with the highest loses least.
+    pub applied_index: Option<u64>,
+    /// Why sends are being refused, if they are.
+    pub pressure: Option<Pressure>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,6 +52,12 @@ pub struct Member {
     /// The `host:port` of its control port.
     pub address: String,
     pub voter: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Pressure {
+    Disk,
+    Memory,
 }
 
 /// A Queue resource is gone. Releasing a queue that the owner does not have succeeds, and changes nothing.

@@ -15,6 +15,10 @@ use tokio_rustls::{TlsAcceptor, TlsConnector, client, server};
 /// The DNS name in every certificate. The CA is what tells one Broker from another, so addresses can change freely.
 pub const CERTIFICATE_NAME: &str = "control.queuewright.internal";
 
+/// The port serves two protocols, which TLS tells apart: calls, and the traffic between replicas.
+pub const HTTP_PROTOCOL: &[u8] = b"http/1.1";
+pub const PEER_PROTOCOL: &[u8] = b"queuewright-peer/1";
+
 #[derive(Debug, thiserror::Error)]
 pub enum TlsError {
     #[error("cannot read {0}: {1}")]
@@ -30,7 +34,7 @@ pub enum TlsError {
 /// One certificate, good for both ends of a connection, and the CA that the other end must come from.
 #[derive(Clone)]
 pub struct Credentials {
-    connector: TlsConnector,
+    client: Arc<ClientConfig>,
     acceptor: TlsAcceptor,
 }
 
@@ -46,15 +50,16 @@ impl Credentials {
         let key = PrivateKeyDer::from_pem_slice(key)?;
         let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
         let verifier = WebPkiClientVerifier::builder_with_provider(roots.clone(), provider.clone()).build()?;
-        let server = ServerConfig::builder_with_provider(provider.clone())
+        let mut server = ServerConfig::builder_with_provider(provider.clone())
             .with_protocol_versions(&[&TLS13])?
             .with_client_cert_verifier(verifier)
             .with_single_cert(chain.clone(), key.clone_key())?;
+        server.alpn_protocols = vec![PEER_PROTOCOL.to_vec(), HTTP_PROTOCOL.to_vec()];
         let client = ClientConfig::builder_with_provider(provider)
             .with_protocol_versions(&[&TLS13])?
             .with_root_certificates(roots)
             .with_client_auth_cert(chain, key)?;
-        Ok(Self { connector: Arc::new(client).into(), acceptor: Arc::new(server).into() })
+        Ok(Self { client: Arc::new(client), acceptor: Arc::new(server).into() })
     }
 
     /// Reads `ca.crt`, `tls.crt` and `tls.key`, the layout of a Kubernetes TLS Secret.
@@ -66,10 +71,14 @@ impl Credentials {
         Self::from_pem(&read("ca.crt")?, &read("tls.crt")?, &read("tls.key")?)
     }
 
-    pub async fn connect(&self, address: &str) -> io::Result<client::TlsStream<TcpStream>> {
+    pub async fn connect(&self, address: &str, protocol: &[u8]) -> io::Result<client::TlsStream<TcpStream>> {
         let stream = TcpStream::connect(address).await?;
         stream.set_nodelay(true)?;
-        self.connector.connect(ServerName::try_from(CERTIFICATE_NAME).map_err(io::Error::other)?, stream).await
+        let mut config = ClientConfig::clone(&self.client);
+        config.alpn_protocols = vec![protocol.to_vec()];
+        TlsConnector::from(Arc::new(config))
+            .connect(ServerName::try_from(CERTIFICATE_NAME).map_err(io::Error::other)?, stream)
+            .await
     }
 
     pub async fn accept(&self, stream: TcpStream) -> io::Result<server::TlsStream<TcpStream>> {

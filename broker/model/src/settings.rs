@@ -83,7 +83,9 @@ pub type Tags = BTreeMap<String, String>;
 
 /// Says what is wrong with a tag, if anything.
 pub fn check_tag(key: &str, value: &str) -> Result<(), &'static str> {
-    let legal = |text: &str| text.chars().all(|c| c.is_alphanumeric() || c.is_whitespace() || "_.:/=+-@".contains(c));
+    // XML cannot carry a vertical tab or a form feed.
+    let is_space = |c: char| c.is_whitespace() && !matches!(c, '\x0B' | '\x0C');
+    let legal = |text: &str| text.chars().all(|c| c.is_alphanumeric() || is_space(c) || "_.:/=+-@".contains(c));
     if !(1..=limits::TAG_KEY_CHARS).contains(&key.chars().count()) {
         Err("Tag keys must be between 1 and 128 characters in length.")
     } else if value.chars().count() > limits::TAG_VALUE_CHARS {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use queuewright_model::{DesiredQueue, Owner, Rejection, Tags, Waiting};
 use serde::{Deserialize, Serialize};
 
-use crate::{Attribute, BodyRef, Fingerprint, GroupId, Millis, QueueId, Receipt, Serial, StoredKey};
+use crate::{
+    Attribute, BodyRef, Fingerprint, GroupId, Identity, Millis, QueueId, QueueRef, Receipt, Serial, StoredKey,
+};
 
 /// This is a stored format, encoded by position: add variants at the end, and never change one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,21 +26,21 @@ pub enum Command {
         sealed_secret: Vec<u8>,
     },
     Send {
-        queue: QueueId,
+        queue: QueueRef,
         messages: Vec<NewMessage>,
     },
     Receive {
-        queue: QueueId,
+        queue: QueueRef,
         max: u32,
         visibility_secs: Option<u32>,
         attempt: Option<Fingerprint>,
     },
     Delete {
-        queue: QueueId,
+        queue: QueueRef,
         receipts: Vec<Receipt>,
     },
     ChangeVisibility {
-        queue: QueueId,
+        queue: QueueRef,
         changes: Vec<(Receipt, u32)>,
     },
     Purge {
@@ -89,6 +91,16 @@ pub enum Command {
     },
 }
 
+impl Command {
+    /// How many bytes of sealed messages come with this command.
+    pub fn bodies_len(&self) -> u32 {
+        match self {
+            Self::Send { messages, .. } => messages.iter().map(|message| message.len).sum(),
+            _ => 0,
+        }
+    }
+}
+
 /// The sealed messages of a send lie one after another in its log entry, in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NewMessage {
@@ -102,8 +114,8 @@ pub struct NewMessage {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Done,
-    /// One for each message. A duplicate gets the serial of the message that it repeats.
-    Sent(Vec<Serial>),
+    /// One for each message. A duplicate gets the identity of the message that it repeats.
+    Sent(Vec<Identity>),
     Received(Vec<Delivered>),
     /// One for each receipt.
     Each(Vec<Result<(), Refusal>>),
@@ -119,11 +131,11 @@ pub struct Delivered {
     pub receipt: Receipt,
     pub body: BodyRef,
     /// Gives the MessageId and SentTimestamp, which a dead-letter move keeps.
-    pub identity: Serial,
+    pub identity: Identity,
     pub first_received_at: Millis,
     pub dead_letter_source: Option<Arc<str>>,
-    /// After a FIFO dead-letter move, the deduplication id is the MessageId of this serial.
-    pub deduplicated_as: Option<Serial>,
+    /// After a FIFO dead-letter move, the deduplication id is the MessageId of this identity.
+    pub deduplicated_as: Option<Identity>,
 }
 
 /// Why a command did not do what it asked for. These are answers to a caller, never faults of the broker.
@@ -131,6 +143,8 @@ pub struct Delivered {
 pub enum Refusal {
     /// The command spent its share of work on what was overdue. Apply it again.
     Behind,
+    /// The queue has changed since the request looked at it. Check the request again.
+    Stale,
     NoSuchQueue,
     /// The queue exists, and the attribute at this position differs.
     Differs(usize),

@@ -15,10 +15,16 @@ pub(crate) fn millis(secs: u32) -> Millis {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct QueueId(pub u32);
 
+/// A queue as a request saw it. If its settings or access have changed since, the request is checked again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct QueueRef {
+    pub id: QueueId,
+    pub revision: u32,
+}
+
 /// A rising number whose high bits are the time at which it was drawn.
 ///
-/// One value thus gives a message its order, retention clock, SentTimestamp, SequenceNumber and MessageId. A broker
-/// restored from an old backup does not draw the same numbers again.
+/// One value thus gives a message its order, retention clock, SentTimestamp, SequenceNumber and MessageId.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Serial(pub u64);
 
@@ -38,6 +44,14 @@ impl Serial {
         *self = Self(self.0 + 1).max(Self::first_at(now));
         *self
     }
+}
+
+/// What a MessageId is made from. The wall-clock time keeps a broker that was restored from a backup, and so draws
+/// some serials again, from repeating an id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Identity {
+    pub serial: Serial,
+    pub sent_at: Millis,
 }
 
 /// A keyed hash of a MessageGroupId. Should two ever collide, they would only wait for each other.

@@ -8,11 +8,12 @@ use queuewright_model::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Millis, QueueId};
+use crate::{Millis, QueueId, QueueRef};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct QueueInfo {
     pub id: QueueId,
+    pub(crate) revision: u32,
     pub name: Arc<str>,
     pub created_at: Millis,
     pub modified_at: Millis,
@@ -69,6 +70,7 @@ impl QueueInfo {
     pub(crate) fn new(id: QueueId, name: &str, now: Millis) -> Self {
         Self {
             id,
+            revision: 0,
             name: name.into(),
             created_at: now,
             modified_at: now,
@@ -83,6 +85,10 @@ impl QueueInfo {
             tags: Tags::new(),
             management: None,
         }
+    }
+
+    pub fn reference(&self) -> QueueRef {
+        QueueRef { id: self.id, revision: self.revision }
     }
 
     pub fn is_fifo(&self) -> bool {

@@ -1,7 +1,8 @@
 //! All SQS semantics, as a deterministic state machine.
 //!
 //! ```text
-//! State::apply(command, time, where its bodies lie) -> Outcome
+//! State::advance(time)
+//! State::apply(command, where its bodies lie) -> Outcome
 //! ```
 //!
 //! There is no clock, randomness, I/O or hash-order iteration here, so replaying a log gives the same state on every
@@ -15,14 +16,16 @@ mod ids;
 mod info;
 mod queue;
 mod state;
+mod timeline;
 
 pub use backlog::Counts;
 pub use checkpoint::{Part, RestoreError};
 pub use command::{Command, Delivered, NewMessage, Outcome, Refusal};
-pub use ids::{BodyRef, Fingerprint, GroupId, Millis, QueueId, Receipt, Serial};
+pub use ids::{BodyRef, Fingerprint, GroupId, Identity, Millis, QueueId, QueueRef, Receipt, Serial};
 pub use info::{Attribute, Management, QueueInfo, StoredKey};
 pub use queue::{MoveStatus, MoveTask, Queue};
 pub use state::State;
+pub use timeline::Timeline;
 
 /// The newest behaviour that this build knows. A cluster records the version that it runs, and any change to what a
 /// command does must depend on that record, so that replicas of different builds still agree.

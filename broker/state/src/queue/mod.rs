@@ -12,7 +12,7 @@ pub(crate) use self::recent::Recent;
 pub use self::task::{MoveStatus, MoveTask};
 use crate::backlog::{Backlog, Counts, Delivery, Message, Order, Record};
 use crate::ids::millis;
-use crate::{BodyRef, Delivered, Fingerprint, Millis, NewMessage, QueueInfo, Receipt, Refusal, Serial};
+use crate::{BodyRef, Delivered, Fingerprint, Millis, NewMessage, QueueInfo, Receipt, Refusal, Serial, Timeline};
 
 #[derive(Clone, Debug)]
 pub struct Queue {
@@ -57,6 +57,11 @@ impl Queue {
     /// Exact as long as no [`deadline`](Self::deadline) has passed.
     pub fn counts(&self) -> Counts {
         self.backlog.counts()
+    }
+
+    /// The queues that messages here were dead-lettered from, and that a move task would return them to.
+    pub fn past_sources(&self) -> &[Arc<str>] {
+        &self.notes.sources
     }
 
     pub fn move_tasks(&self) -> &[MoveTask] {
@@ -202,17 +207,18 @@ impl Queue {
         })
     }
 
-    pub(crate) fn describe(&self, serial: Serial, Record { message, delivery, provenance }: Record) -> Delivered {
+    pub(crate) fn describe(&self, serial: Serial, record: Record, timeline: &Timeline) -> Delivered {
+        let Record { message, delivery, provenance } = record;
         let delivery = delivery.expect("only a delivered message is described");
         Delivered {
             receipt: Receipt { serial, receive_count: delivery.count },
             body: message.body,
-            identity: provenance.map_or(serial, |from| from.identity),
-            first_received_at: delivery.first_at,
+            identity: timeline.identity(provenance.map_or(serial, |from| from.identity)),
+            first_received_at: timeline.wall_time(delivery.first_at),
             dead_letter_source: provenance
                 .and_then(|from| from.source)
                 .map(|at| self.notes.sources[at as usize].clone()),
-            deduplicated_as: provenance.and_then(|from| from.deduplicated_as),
+            deduplicated_as: provenance.and_then(|from| from.deduplicated_as).map(|serial| timeline.identity(serial)),
         }
     }
 

@@ -97,6 +97,7 @@ impl State {
             if (QueueInfo { tags: info.tags.clone(), ..QueueInfo::clone(&queue.info) }) != info {
                 info.modified_at = now;
             }
+            info.revision = info.revision.wrapping_add(1);
             targets.push(queue.info.redrive.clone());
             self.index.remove(&queue.info);
             self.index.add(&info);

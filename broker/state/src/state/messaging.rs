@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use queuewright_model::limits;
 
-use super::{State, WORK_PER_COMMAND};
+use super::{Globals, State, WORK_PER_COMMAND};
 use crate::backlog::{Message, Provenance, Record};
 use crate::ids::millis;
-use crate::{BodyRef, Delivered, Fingerprint, Millis, NewMessage, Queue, QueueId, Refusal, Serial};
+use crate::{BodyRef, Delivered, Fingerprint, Identity, Millis, NewMessage, Queue, QueueId, Refusal, Serial};
 
 impl State {
     pub(super) fn send(
@@ -15,7 +15,7 @@ impl State {
         id: QueueId,
         messages: &[NewMessage],
         (entry, mut offset): (u64, u32),
-    ) -> Result<Vec<Serial>, Refusal> {
+    ) -> Result<Vec<Identity>, Refusal> {
         self.with_queue(id, |queue, globals| {
             if !queue.has_room_for(messages, globals.now) {
                 return Err(Refusal::OverQuota);
@@ -23,7 +23,7 @@ impl State {
             let send = |new: &NewMessage| {
                 let body = BodyRef { entry, offset, len: new.len };
                 offset += new.len;
-                queue.send(new, body, &mut globals.last_serial, globals.now)
+                globals.timeline.identity(queue.send(new, body, &mut globals.last_serial, globals.now))
             };
             Ok(messages.iter().map(send).collect())
         })
@@ -53,12 +53,12 @@ impl State {
             if let Some(receipts) = attempt.and_then(|attempt| queue.repeatable_attempt(attempt, now)) {
                 let again = receipts.iter().map(|receipt| {
                     let record = queue.backlog.hide(receipt.serial, until, now, |delivery| delivery);
-                    queue.describe(receipt.serial, record)
+                    queue.describe(receipt.serial, record, &globals.timeline)
                 });
                 return Ok(again.collect());
             }
             let max_count = dead_letter.map(|(_, count)| count);
-            let delivered = take(queue, max, max_count, (until, now), &mut exhausted)?;
+            let delivered = take(queue, max, max_count, until, globals, &mut exhausted)?;
             if let Some(attempt) = attempt.filter(|_| !delivered.is_empty()) {
                 if let Some((earlier, _)) = queue.attempts.get(attempt, now) {
                     queue.attempts.remove(earlier);
@@ -101,7 +101,8 @@ fn take(
     queue: &mut Queue,
     max: u32,
     max_count: Option<u32>,
-    (until, now): (Millis, Millis),
+    until: Millis,
+    globals: &Globals,
     exhausted: &mut Vec<(Serial, Record)>,
 ) -> Result<Vec<Delivered>, Refusal> {
     let max = u64::from(max).min(queue.room_in_flight()) as usize;
@@ -117,11 +118,11 @@ fn take(
             if exhausted.len() == WORK_PER_COMMAND as usize {
                 return if delivered.is_empty() { Err(Refusal::Behind) } else { Ok(delivered) };
             }
-            exhausted.extend(queue.backlog.remove(serial, now).map(|record| (serial, record)));
+            exhausted.extend(queue.backlog.remove(serial, globals.now).map(|record| (serial, record)));
         } else {
-            let record = queue.deliver(serial, until, now);
+            let record = queue.deliver(serial, until, globals.now);
             previous = Some((serial, record.message.group));
-            delivered.push(queue.describe(serial, record));
+            delivered.push(queue.describe(serial, record, &globals.timeline));
         }
     }
     Ok(delivered)

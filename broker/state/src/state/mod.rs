@@ -12,7 +12,7 @@ use std::sync::Arc;
 use queuewright_model::Owner;
 use serde::{Deserialize, Serialize};
 
-use crate::{BodyRef, Command, Millis, Outcome, Queue, QueueId, QueueInfo, Refusal, Serial};
+use crate::{BodyRef, Command, Millis, Outcome, Queue, QueueId, QueueInfo, QueueRef, Refusal, Serial, Timeline};
 
 /// How many messages one command may expire, reveal or move. More would hold up every other queue.
 const WORK_PER_COMMAND: u32 = 4096;
@@ -34,6 +34,7 @@ pub struct Globals {
     /// The cluster's secret, sealed once with each key that may have sealed data. Opening all proves a keyring whole.
     pub sealed_secrets: BTreeMap<u16, Vec<u8>>,
     pub now: Millis,
+    pub timeline: Timeline,
     pub last_serial: Serial,
     pub last_queue: QueueId,
     /// Oldest first.
@@ -53,10 +54,17 @@ struct Index {
 }
 
 impl State {
-    /// `bodies` is the log entry and offset at which the command's sealed messages start. Time never runs backwards
-    /// here: an earlier `time` counts as the latest one seen.
-    pub fn apply(&mut self, command: &Command, time: Millis, bodies: (u64, u32)) -> Result<Outcome, Refusal> {
-        self.globals.now = self.globals.now.max(time);
+    /// Time never runs backwards here: an earlier `time` counts as the latest one seen. `wall_offset` is how far the
+    /// leader's wall clock is ahead of `time`.
+    pub fn advance(&mut self, time: Millis, wall_offset: i64) {
+        let Globals { now, timeline, .. } = &mut self.globals;
+        // A jump starts a new millisecond, so that it changes no timestamp already given out.
+        let next = time.max(*now + 1);
+        *now = if timeline.observe(next, wall_offset) { next } else { time.max(*now) };
+    }
+
+    /// `bodies` is the log entry and offset at which the command's sealed messages start.
+    pub fn apply(&mut self, command: &Command, bodies: (u64, u32)) -> Result<Outcome, Refusal> {
         match command {
             Command::Tick => self.tick(),
             Command::Found { behaviour_version, key_number, sealed_secret } => {
@@ -68,17 +76,19 @@ impl State {
             Command::UseKey { key_number, sealed_secret } => {
                 self.globals.sealed_secrets.entry(*key_number).or_insert_with(|| sealed_secret.clone());
             }
-            Command::Send { queue, messages } => return self.send(*queue, messages, bodies).map(Outcome::Sent),
+            Command::Send { queue, messages } => {
+                return self.send(self.current(queue)?, messages, bodies).map(Outcome::Sent);
+            }
             Command::Receive { queue, max, visibility_secs, attempt } => {
-                return self.receive(*queue, *max, *visibility_secs, *attempt).map(Outcome::Received);
+                return self.receive(self.current(queue)?, *max, *visibility_secs, *attempt).map(Outcome::Received);
             }
             Command::Delete { queue, receipts } => {
-                return self.with_queue(*queue, |queue, Globals { now, .. }| {
+                return self.with_queue(self.current(queue)?, |queue, Globals { now, .. }| {
                     Ok(Outcome::Each(receipts.iter().map(|receipt| queue.delete(*receipt, *now)).collect()))
                 });
             }
             Command::ChangeVisibility { queue, changes } => {
-                return self.with_queue(*queue, |queue, Globals { now, .. }| {
+                return self.with_queue(self.current(queue)?, |queue, Globals { now, .. }| {
                     let results = changes.iter().map(|(receipt, secs)| queue.change_visibility(*receipt, *secs, *now));
                     Ok(Outcome::Each(results.collect()))
                 });
@@ -105,6 +115,10 @@ impl State {
 
     pub fn now(&self) -> Millis {
         self.globals.now
+    }
+
+    pub fn timeline(&self) -> &Timeline {
+        &self.globals.timeline
     }
 
     pub fn behaviour_version(&self) -> u16 {
@@ -159,6 +173,11 @@ impl State {
 
     pub fn live_bytes(&self) -> u64 {
         self.queues.values().map(|queue| queue.counts().bytes).sum()
+    }
+
+    fn current(&self, seen: &QueueRef) -> Result<QueueId, Refusal> {
+        // A queue that is gone may be back under the same name, so that too is a reason to look again.
+        self.queue(seen.id).filter(|queue| queue.info.reference() == *seen).map(|_| seen.id).ok_or(Refusal::Stale)
     }
 
     fn tick(&mut self) {

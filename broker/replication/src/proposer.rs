@@ -1,0 +1,167 @@
+//! Group commit. Commands that arrive while one proposal is under way form the next one.
+//!
+//! A proposal is sent again, to whoever leads, until this node applies it. Its sequence number makes that safe.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use queuewright_state::Outcome;
+use tokio::sync::{Notify, oneshot};
+
+use crate::formats::{Action, Proposal, Sequence};
+use crate::machine::Outcomes;
+use crate::peer::{Link, Request};
+use crate::{Error, Node};
+
+const PROPOSAL_BYTES: usize = 2 << 20;
+/// Bounds how long one entry holds the state.
+const PROPOSAL_ACTIONS: usize = 1024;
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+/// A leader drops proposals without a word while it hands over, or has lost its majority.
+const RESEND_AFTER: Duration = Duration::from_millis(500);
+const GIVE_UP_AFTER: Duration = Duration::from_secs(10);
+
+type Answer = oneshot::Sender<Result<Outcome, Error>>;
+
+struct Waiting {
+    action: Action,
+    bodies: Vec<u8>,
+    answer: Answer,
+}
+
+#[derive(Default)]
+pub(crate) struct Proposer {
+    queue: Mutex<Queue>,
+    arrived: Notify,
+    under_way: Mutex<Option<(Sequence, Vec<Answer>)>>,
+    finished: Notify,
+}
+
+#[derive(Default)]
+struct Queue {
+    waiting: VecDeque<Waiting>,
+    closed: bool,
+}
+
+impl Proposer {
+    /// An action whose caller gives up before its turn is dropped, so a receive takes nothing for a client that left.
+    pub async fn submit(&self, action: Action, bodies: Vec<u8>) -> Result<Outcome, Error> {
+        let (answer, outcome) = oneshot::channel();
+        match &mut *self.queue.lock() {
+            Queue { closed: true, .. } => return Err(Error::Unavailable),
+            Queue { waiting, .. } => waiting.push_back(Waiting { action, bodies, answer }),
+        }
+        self.arrived.notify_one();
+        outcome.await.unwrap_or(Err(Error::Unavailable))
+    }
+
+    /// Without outcomes, the proposal took effect inside a snapshot or was given up, and its callers cannot be told more.
+    pub fn finish(&self, sequence: Sequence, outcomes: Option<Outcomes>) {
+        let Some((_, answers)) = self.under_way.lock().take_if(|(ours, _)| *ours == sequence) else { return };
+        for (answer, outcome) in answers.into_iter().zip(outcomes.unwrap_or_default()) {
+            let _ = answer.send(outcome.map_err(Error::Refused));
+        }
+        self.finished.notify_one();
+    }
+
+    pub fn close(&self) {
+        *self.queue.lock() = Queue { waiting: VecDeque::new(), closed: true };
+        self.under_way.lock().take();
+    }
+
+    fn gather(&self, node: &Node, sequence: Sequence) -> Option<Proposal> {
+        let pressure = node.pressure();
+        let mut taken = Vec::new();
+        let mut bytes = 0;
+        let mut queue = self.queue.lock();
+        while bytes < PROPOSAL_BYTES
+            && taken.len() < PROPOSAL_ACTIONS
+            && let Some(next) = queue.waiting.pop_front()
+        {
+            if let Some(pressure) = pressure.filter(|_| !next.bodies.is_empty()) {
+                let _ = next.answer.send(Err(Error::Pressure(pressure)));
+            } else if !next.answer.is_closed() {
+                bytes += next.bodies.len();
+                taken.push(next);
+            }
+        }
+        drop(queue);
+        if taken.is_empty() {
+            return None;
+        }
+        let (mut actions, mut bodies, mut answers) = (Vec::new(), Vec::with_capacity(bytes), Vec::new());
+        for waiting in taken {
+            actions = postcard::to_extend(&waiting.action, actions).expect("our types always encode");
+            bodies.extend_from_slice(&waiting.bodies);
+            answers.push(waiting.answer);
+        }
+        *self.under_way.lock() = Some((sequence, answers));
+        let (actions, bodies) = (actions.into(), bodies.into());
+        Some(Proposal { origin: node.core.id, sequence, time: 0, wall_offset: 0, actions, bodies })
+    }
+}
+
+pub(crate) async fn run(node: Node) {
+    let proposer = &node.core.proposer;
+    let mut sequence = Sequence { start: node.core.store.starts(), number: 0 };
+    let mut link = None;
+    loop {
+        sequence.number += 1;
+        let Some(proposal) = proposer.gather(&node, sequence) else {
+            proposer.arrived.notified().await;
+            continue;
+        };
+        let finished = async {
+            while proposer.under_way.lock().is_some() {
+                proposer.finished.notified().await;
+            }
+        };
+        let mut sending = std::pin::pin!(keep_sending(&node, &proposal, &mut link));
+        tokio::select! {
+            biased;
+            () = finished => {}
+            () = &mut sending => proposer.finish(sequence, None),
+            () = lose_hope(&node) => proposer.finish(sequence, None),
+        }
+    }
+}
+
+/// Ends only if consensus has stopped.
+async fn keep_sending(node: &Node, proposal: &Proposal, link: &mut Option<Link>) {
+    let mut leaders = node.leader.subscribe();
+    loop {
+        let leader = leaders.borrow_and_update().clone();
+        let send = async {
+            let pause = match &leader {
+                Some(leader) if leader.id == node.core.id => match node.append(proposal.clone()).await {
+                    true if node.is_alone() => Duration::MAX,
+                    true => RESEND_AFTER,
+                    false => return false,
+                },
+                Some(leader) => {
+                    match Link::to_leader(link, node, leader).send(Request::Propose(proposal.clone())).await {
+                        Ok(()) => RESEND_AFTER,
+                        Err(_) => LOOK_EVERY,
+                    }
+                }
+                None => Duration::MAX,
+            };
+            tokio::time::sleep(pause).await;
+            true
+        };
+        tokio::select! {
+            biased;
+            running = send => if !running { return },
+            _ = leaders.changed() => {}
+        }
+    }
+}
+
+async fn lose_hope(node: &Node) {
+    let started = Instant::now();
+    // A sole voter waits only for its disk. Giving up on that would just make clients send everything twice.
+    while node.is_alone() || node.in_touch() && started.elapsed() < GIVE_UP_AFTER {
+        tokio::time::sleep(LOOK_EVERY).await;
+    }
+}
