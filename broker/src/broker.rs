@@ -1,0 +1,129 @@
+//! A broker that is ready to serve: a caught-up replica, and the keys to what it stores.
+
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow};
+use queuewright_keyring::{Cipher, OpenError, generate_access_key, random_bytes};
+use queuewright_model::{AccessKey, Account, DesiredQueue, ManagedQueue, Owner, QueueReport, Rejection};
+use queuewright_replication::{Error, Node};
+use queuewright_state::{BEHAVIOUR_VERSION, Command, Outcome, StoredKey};
+use tokio::sync::SetOnce;
+use tokio_util::sync::CancellationToken;
+
+use crate::secrecy::Tokens;
+use crate::sqs::{Access, Polls};
+
+pub struct Broker {
+    pub node: Node,
+    pub cipher: Cipher,
+    pub tokens: Tokens,
+    pub account: Account,
+    pub access: Access,
+    pub polls: Arc<Polls>,
+    /// Whether SQS's 60-second waits after a delete or a purge hold.
+    pub cooldowns: bool,
+    /// Long polls end when this is cancelled.
+    pub stopping: CancellationToken,
+    /// Set when another replica has sealed data with a key that this one was not started with.
+    pub missing_key: SetOnce<u16>,
+}
+
+/// Opens the cluster's secret, founding the cluster first if it is new. This proves the keyring right and whole.
+pub async fn unlock(node: &Node, cipher: &Cipher) -> anyhow::Result<Tokens> {
+    let key_number = cipher.newest_key();
+    loop {
+        let sealed = node.read(|state| state.sealed_secrets().clone());
+        let opened = sealed.iter().map(|(number, secret)| {
+            cipher.open(secret).map_err(|error| match error {
+                OpenError::MissingKey(_) => {
+                    anyhow!("the keyring lacks key {number}, which this data is encrypted with")
+                }
+                OpenError::Unreadable => {
+                    anyhow!("key {number} of the keyring is not the one that this data is encrypted with")
+                }
+            })
+        });
+        let command = match opened.collect::<Result<Vec<_>, _>>()?.pop() {
+            Some(secret) if sealed.contains_key(&key_number) => {
+                return Ok(Tokens::new(&secret, node.cluster_id().context("the node has no cluster")?));
+            }
+            Some(secret) => Command::UseKey { key_number, sealed_secret: cipher.seal(&secret) },
+            None => {
+                let sealed_secret = cipher.seal(&random_bytes::<32>());
+                Command::Found { behaviour_version: BEHAVIOUR_VERSION, key_number, sealed_secret }
+            }
+        };
+        // Both are safe to repeat, and a failure has already waited for a majority.
+        if node.submit(command, Vec::new()).await.is_err() {
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+        }
+    }
+}
+
+/// The queues that manifests own. The operator and `serve --queues` both come through here.
+impl Broker {
+    pub async fn declare(&self, desired: &DesiredQueue) -> Result<Result<QueueReport, Rejection>, Error> {
+        let AccessKey { id, secret } = generate_access_key();
+        let key = StoredKey { id, sealed_secret: self.cipher.seal(secret.as_bytes()) };
+        self.node.confirm().await?;
+        let result = match self.node.read(|state| state.already_declared(desired, &key)) {
+            Some(result) => result,
+            None => {
+                match self.node.submit(Command::Declare { desired: Box::new(desired.clone()), key }, Vec::new()).await?
+                {
+                    Outcome::Declared(result) => result,
+                    other => unreachable!("a declaration gave {other:?}"),
+                }
+            }
+        };
+        let waiting = match result {
+            Ok(waiting) => waiting,
+            Err(rejection) => return Ok(Err(rejection)),
+        };
+        let info = self.node.read(|state| state.queue_owned_by(&desired.owner).map(|queue| queue.info().clone()));
+        let access_key =
+            info.and_then(|info| self.open_key(&info.management.as_ref()?.key)).ok_or(Error::Unavailable)?;
+        Ok(Ok(QueueReport { access_key, waiting }))
+    }
+
+    pub async fn release(&self, owner: Owner, destroy: bool) -> Result<(), Error> {
+        self.node.confirm().await?;
+        let retained = self.node.read(|state| Some(state.queue_owned_by(&owner)?.info().management.as_ref()?.retained));
+        if retained.is_some_and(|retained| destroy || !retained) {
+            self.node.submit(Command::Release { owner, destroy }, Vec::new()).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn managed_queues(&self) -> Result<Vec<ManagedQueue>, Error> {
+        self.node.confirm().await?;
+        Ok(self.node.read(|state| {
+            let managed = state.queues_from(std::ops::Bound::Unbounded).filter_map(|queue| {
+                let management = queue.info().management.as_ref()?;
+                Some(ManagedQueue {
+                    owner: management.owner.clone(),
+                    name: queue.info().name.to_string(),
+                    retained: management.retained,
+                    deletion_policy: management.deletion_policy,
+                })
+            });
+            managed.collect()
+        }))
+    }
+
+    pub fn open_key(&self, key: &StoredKey) -> Option<AccessKey> {
+        let secret = self.cipher.open(&key.sealed_secret).inspect_err(|error| _ = self.lacks_key(error)).ok()?;
+        Some(AccessKey { id: key.id.clone(), secret: String::from_utf8(secret).ok()? })
+    }
+
+    /// Whether the cause is a keyring that has grown since this process started, which then has to stop.
+    pub fn lacks_key(&self, error: &OpenError) -> bool {
+        match *error {
+            OpenError::MissingKey(number) if self.node.read(|state| state.sealed_secrets().contains_key(&number)) => {
+                let _ = self.missing_key.set(number);
+                true
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! What only this broker's keys can make or read: sealed messages, and the ids and handles given to callers.
+
+mod payload;
+mod tokens;
+
+pub use payload::{Payload, StoredAttribute};
+pub use tokens::{Tokens, uuid_from};

@@ -1,0 +1,76 @@
+//! The flags of `queuewright serve`.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use clap::builder::{BoolishValueParser, NonEmptyStringValueParser};
+use clap::value_parser;
+use queuewright_model::{is_account_id, is_region};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to serve SQS, /healthz and /readyz
+    #[arg(long, env = "QUEUEWRIGHT_LISTEN", default_value = "127.0.0.1:9324", value_name = "IP:PORT")]
+    pub listen: SocketAddr,
+    /// Where to keep messages
+    #[arg(long, env = "QUEUEWRIGHT_DATA_DIR", default_value = "queuewright-data", value_name = "DIR")]
+    pub data_dir: PathBuf,
+    /// Queue manifests to apply at the start, as kubectl takes them
+    #[arg(long, env = "QUEUEWRIGHT_QUEUES", value_name = "FILE_OR_DIR", conflicts_with = "control_listen")]
+    pub queues: Option<PathBuf>,
+    /// The account in queue URLs and ARNs [default: a Broker manifest's, or 000000000000]
+    #[arg(long, env = "QUEUEWRIGHT_ACCOUNT_ID", value_parser = account_id)]
+    pub account_id: Option<String>,
+    /// The region in ARNs and signatures [default: a Broker manifest's, or us-east-1]
+    #[arg(long, env = "QUEUEWRIGHT_REGION", value_parser = region)]
+    pub region: Option<String>,
+    /// The key that may do everything [default: one made at the first start, and kept in the data directory]
+    #[arg(long, env = "QUEUEWRIGHT_ROOT_ACCESS_KEY_ID", requires = "root_secret_access_key", value_parser = NonEmptyStringValueParser::new())]
+    pub root_access_key_id: Option<String>,
+    /// Its secret. Prefer the variable, since other users can read a flag
+    #[arg(long, env = "QUEUEWRIGHT_ROOT_SECRET_ACCESS_KEY", hide_env_values = true, requires = "root_access_key_id", value_parser = NonEmptyStringValueParser::new())]
+    pub root_secret_access_key: Option<String>,
+    /// Accept any key, or none, as the root key: for laptops and CI
+    #[arg(long, env = "QUEUEWRIGHT_NO_AUTH", value_parser = BoolishValueParser::new())]
+    pub no_auth: bool,
+    /// Lift SQS's 60-second waits after DeleteQueue and PurgeQueue
+    #[arg(long, env = "QUEUEWRIGHT_NO_COOLDOWNS", value_parser = BoolishValueParser::new())]
+    pub no_cooldowns: bool,
+    /// The keys that encrypt messages [default: a file made at the first start, in the data directory]
+    #[arg(long, env = "QUEUEWRIGHT_KEYRING", value_name = "FILE")]
+    pub keyring: Option<PathBuf>,
+
+    /// Client connections beyond this many get a 503
+    #[arg(long, env = "QUEUEWRIGHT_MAX_CONNECTIONS", default_value_t = 20_000, value_parser = value_parser!(u32).range(1..), help_heading = "Limits")]
+    pub max_connections: u32,
+    /// While requests and responses in memory take more than this, large requests and receives get a 503
+    #[arg(long, env = "QUEUEWRIGHT_MAX_BUFFERED_MIB", default_value_t = 128, value_parser = value_parser!(u32).range(1..), help_heading = "Limits")]
+    pub max_buffered_mib: u32,
+    /// How long a client may take to send a request or to read a response, and a connection may lie idle
+    #[arg(long, env = "QUEUEWRIGHT_REQUEST_TIMEOUT", default_value_t = 75, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..=86_400), help_heading = "Limits")]
+    pub request_timeout: u32,
+    /// Sends are refused above three quarters of this [default: the container's limit]
+    #[arg(long, env = "QUEUEWRIGHT_MEMORY_LIMIT_MIB", value_parser = value_parser!(u32).range(1..), help_heading = "Limits")]
+    pub memory_limit_mib: Option<u32>,
+
+    /// Where to serve the operator and other replicas. With this, an empty broker waits to be initialised or added
+    #[arg(long, env = "QUEUEWRIGHT_CONTROL_LISTEN", requires_all = ["control_tls_dir", "keyring"], value_name = "IP:PORT", help_heading = "Cluster")]
+    pub control_listen: Option<SocketAddr>,
+    /// Holds ca.crt, tls.crt and tls.key for that port, which are read again for each connection
+    #[arg(
+        long,
+        env = "QUEUEWRIGHT_CONTROL_TLS_DIR",
+        requires = "control_listen",
+        value_name = "DIR",
+        help_heading = "Cluster"
+    )]
+    pub control_tls_dir: Option<PathBuf>,
+}
+
+fn account_id(text: &str) -> Result<String, &'static str> {
+    is_account_id(text).then(|| text.to_owned()).ok_or("an account id is 12 digits")
+}
+
+fn region(text: &str) -> Result<String, &'static str> {
+    is_region(text).then(|| text.to_owned()).ok_or("a region is up to 32 lower-case letters, digits and hyphens")
+}

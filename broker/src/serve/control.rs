@@ -1,0 +1,101 @@
+//! The control port's server. Only holders of a certificate from the Broker's CA get past the handshake.
+
+use std::convert::Infallible;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail};
+use futures::FutureExt;
+use http::{Request, StatusCode};
+use http_body_util::{BodyExt, Limited};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use queuewright_control::{Credentials, PEER_PROTOCOL, Release, Status, path};
+use queuewright_replication::{Dialer, Duplex, Node};
+use serde_json::{from_slice, to_vec};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{Semaphore, SetOnce};
+
+use crate::broker::Broker;
+use crate::http::{accept, plain};
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
+/// Anyone who can reach the port can start a handshake.
+const MAX_HANDSHAKES: usize = 256;
+const MAX_BODY_BYTES: usize = 1 << 20;
+
+pub struct Control {
+    pub node: Node,
+    pub broker: Arc<SetOnce<Broker>>,
+    pub tls_dir: PathBuf,
+}
+
+pub fn dialer(tls_dir: PathBuf) -> Dialer {
+    Arc::new(move |address| {
+        let credentials = Credentials::from_directory(&tls_dir).map_err(io::Error::other);
+        async move { Ok(Box::new(credentials?.connect(&address, PEER_PROTOCOL).await?) as Box<dyn Duplex>) }.boxed()
+    })
+}
+
+impl Control {
+    pub async fn serve(self: Arc<Self>, listener: TcpListener) {
+        let handshakes = Arc::new(Semaphore::new(MAX_HANDSHAKES));
+        loop {
+            let (stream, from) = accept(&listener).await;
+            let (control, handshakes) = (self.clone(), handshakes.clone());
+            tokio::spawn(async move {
+                if let Err(error) = control.connection(stream, &handshakes).await {
+                    tracing::debug!(%from, %error, "a control connection ended");
+                }
+            });
+        }
+    }
+
+    async fn connection(&self, stream: TcpStream, handshakes: &Semaphore) -> anyhow::Result<()> {
+        let place = handshakes.try_acquire()?;
+        // Otherwise a connection from a pod that vanished would be kept for ever.
+        rustix::net::sockopt::set_socket_keepalive(&stream, true)?;
+        let credentials = Credentials::from_directory(&self.tls_dir)?;
+        let stream = tokio::time::timeout(HANDSHAKE_TIMEOUT, credentials.accept(stream)).await??;
+        drop(place);
+        if stream.get_ref().1.alpn_protocol() == Some(PEER_PROTOCOL) {
+            return Ok(self.node.serve_peer(stream).await?);
+        }
+        let service = service_fn(|request| async {
+            Ok::<_, Infallible>(match self.answer(request).await {
+                Ok(json) => plain(StatusCode::OK, json),
+                Err(error) => plain(StatusCode::SERVICE_UNAVAILABLE, format!("{error:#}")),
+            })
+        });
+        Ok(http1::Builder::new().serve_connection(TokioIo::new(stream), service).await?)
+    }
+
+    async fn answer(&self, request: Request<Incoming>) -> anyhow::Result<Vec<u8>> {
+        let (parts, body) = request.into_parts();
+        let body = Limited::new(body, MAX_BODY_BYTES).collect().await.map_err(|error| anyhow!(error))?.to_bytes();
+        let broker = || self.broker.get().context("the broker is not ready");
+        Ok(match parts.uri.path() {
+            path::STATUS => to_vec(&self.status())?,
+            path::INITIALIZE => {
+                self.node.initialize().await?;
+                to_vec(&self.status())?
+            }
+            path::SET_ROSTER => to_vec(&broker()?.node.set_roster(from_slice(&body)?).await?)?,
+            path::DECLARE_QUEUE => to_vec(&broker()?.declare(&from_slice(&body)?).await?)?,
+            path::RELEASE_QUEUE => {
+                let Release { owner, destroy } = from_slice(&body)?;
+                to_vec(&broker()?.release(owner, destroy).await?)?
+            }
+            path::LIST_QUEUES => to_vec(&broker()?.managed_queues().await?)?,
+            _ => bail!("this broker does not know that call"),
+        })
+    }
+
+    fn status(&self) -> Status {
+        Status { ready: self.broker.initialized(), ..self.node.status() }
+    }
+}

@@ -1,0 +1,88 @@
+//! What would be Secrets in a cluster: the keyring, the root key, and each Queue's env file.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use queuewright_keyring::{Keyring, generate_access_key};
+use queuewright_model::{AccessKey, Owner};
+
+/// Replaces a file that only this user can read, so that a crash leaves the old one or the new one.
+pub fn write(path: &Path, text: &str) -> anyhow::Result<()> {
+    if fs::read_to_string(path).is_ok_and(|current| current == text) {
+        return Ok(());
+    }
+    let save = || {
+        let directory = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+        DirBuilder::new().mode(0o700).recursive(true).create(directory)?;
+        let draft = path.with_added_extension("draft");
+        let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+        file.write_all(text.as_bytes())?;
+        file.sync_all()?;
+        fs::rename(&draft, path)?;
+        File::open(directory)?.sync_all()
+    };
+    save().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn write_env(path: &Path, variables: &[(&str, String)]) -> anyhow::Result<()> {
+    write(path, &variables.iter().map(|(name, value)| format!("{name}={value}\n")).collect::<String>())
+}
+
+pub fn read_if_there(path: &Path) -> anyhow::Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+/// A keyring is made only for a data directory that holds nothing, and only in its default place.
+pub fn keyring(named: Option<&Path>, data_dir: &Path, has_data: bool) -> anyhow::Result<Keyring> {
+    let path = named.map_or_else(|| data_dir.join("keyring"), Path::to_owned);
+    match read_if_there(&path)? {
+        Some(text) => text.parse().with_context(|| format!("{} is not a keyring", path.display())),
+        None if has_data || named.is_some() => {
+            bail!(
+                "the keyring {} is missing. Put it back, or name it with --keyring: stored messages cannot be read without it",
+                path.display()
+            )
+        }
+        None => {
+            let keyring = Keyring::generate();
+            write(&path, &keyring.to_text()).map(|()| keyring)
+        }
+    }
+}
+
+pub fn queue_env_path(data_dir: &Path, owner: &Owner) -> PathBuf {
+    // A resource's name may be nearly as long as a file's, which leaves no room for the suffix.
+    let file = match owner.name.len() {
+        ..=230 => format!("{}-queue.env", owner.name),
+        _ => format!("{}/{}-queue.env", &owner.name[..200], &owner.name[200..]),
+    };
+    data_dir.join("credentials").join(&owner.namespace).join(file)
+}
+
+/// The root key that this data directory keeps, made if there is none. Its file gets today's endpoint.
+pub fn root_key(data_dir: &Path, endpoint: &str, region: &str) -> anyhow::Result<AccessKey> {
+    let path = data_dir.join("credentials/root.env");
+    let key = match read_if_there(&path)? {
+        None => generate_access_key(),
+        Some(text) => {
+            let value = |name: &str| {
+                let lines = text.trim_start_matches('\u{feff}').lines().filter_map(|line| line.split_once('='));
+                let found = lines
+                    .filter(|(found, _)| found.trim() == name)
+                    .map(|(_, value)| value.trim().to_owned())
+                    .next_back();
+                found.filter(|value| !value.is_empty()).with_context(|| format!("{} has no {name}", path.display()))
+            };
+            AccessKey { id: value("AWS_ACCESS_KEY_ID")?, secret: value("AWS_SECRET_ACCESS_KEY")? }
+        }
+    };
+    write_env(&path, &key.environment(endpoint, region))?;
+    tracing::info!("to use the root key, run: set -a; . {}; set +a", path.display());
+    Ok(key)
+}
