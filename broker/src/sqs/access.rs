@@ -143,7 +143,12 @@ impl Call<'_> {
             resource_policy: resource_policy.as_deref(),
             context,
         };
-        policy::authorize(self.caller, &request).map_err(|denial| ErrorKind::AccessDenied.with(denial.to_string()))
+        policy::authorize(self.caller, &request).map_err(|denial| ErrorKind::AccessDenied.with(denial.to_string()))?;
+        // As on AWS, inviting everyone is not enough: the queue's encryption attributes must be off too.
+        if self.caller.arn() == "anonymous" && info.is_some_and(|info| info.managed_sse || info.kms_key.is_some()) {
+            return Err(ErrorKind::InvalidSecurity.with("All requests to this queue must use HTTPS and SigV4."));
+        }
+        Ok(())
     }
 
     /// For the actions that no queue's policy can open to everyone.

@@ -48,7 +48,8 @@ async fn change_all(
     let change = |entry: &ChangeMessageVisibility<'_>| {
         let out_of_range = |secs| refuse(secs, "VisibilityTimeout must be an integer between 0 and 43200.");
         let secs = within(entry.visibility_secs, limits::VISIBILITY_SECS, out_of_range)?;
-        Ok((receipt(call, info, entry.handle)?, secs.ok_or_else(|| Error::missing("VisibilityTimeout"))?))
+        let secs = secs.ok_or_else(|| Error::missing("VisibilityTimeout"))?;
+        Ok((receipt(call, info, entry.handle)?, secs))
     };
     let command = |changes| Command::ChangeVisibility { queue: info.reference(), changes };
     let explain = |position: usize, refusal| match refusal {

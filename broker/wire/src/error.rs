@@ -54,6 +54,7 @@ kinds! {
     InvalidAddress: 404, sqs!("InvalidAddress"), "InvalidAddress";
     ResourceNotFound: 404, sqs!("ResourceNotFoundException"), "ResourceNotFoundException";
     OverLimit: 403, sqs!("OverLimit"), "OverLimit";
+    InvalidSecurity: 403, sqs!("InvalidSecurity"), "InvalidSecurity";
     AccessDenied: 403, coral!("AccessDeniedException"), "AccessDenied";
     MissingAuthenticationToken: 403, coral!("MissingAuthenticationTokenException"), "MissingAuthenticationToken";
     InvalidClientTokenId: 403, coral!("UnrecognizedClientException"), "InvalidClientTokenId";
