@@ -110,4 +110,6 @@ class Broker:
             "AWS_CONFIG_FILE": os.devnull,
             "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
             "AWS_EC2_METADATA_DISABLED": "true",
+            # Our endpoints are plain HTTP. A client that heads for AWS all the same ends up here, and fails.
+            "HTTPS_PROXY": self.endpoint,
         }
