@@ -118,7 +118,8 @@ fn a_folder_gives_each_file_once_even_as_a_mounted_config_map() {
     symlink("a.yaml", at("again.yml")).unwrap();
     symlink("..", at("deep/loop")).unwrap();
     fs::write(at("deep/er/B.YML"), queue("b", "")).unwrap();
-    let json = "{\n\t\"apiVersion\": \"queuewright.dev/v1alpha1\",\n\t\"kind\": \"Queue\",\n\t\"metadata\": {\"name\": \"c\"}\n}";
+    let json = "{\n\t\"apiVersion\": \"queuewright.dev/v1alpha1\",\n\t\"kind\": \"Queue\",\
+        \n\t\"metadata\": {\"name\": \"c\"}\n}";
     fs::write(at("c.Json"), json).unwrap();
     fs::write(at("notes.txt"), "{{{").unwrap();
     assert_eq!(names(manifests::load(folder.path()).unwrap()), ["a", "b", "c"]);

@@ -71,7 +71,8 @@ Queue:
   - field: spec.visibilityTimeout
     message: must be from 0s to 12h
     accepts: [0, 43200, "90", "090", 0s, 1m30s, 12h, 720m, 11h59m60s, 0d]
-    rejects: [-1, 43201, "43201", 12h1s, 1d, "", 1.5s, 500ms, 30s1m, -5s, 1m 30s, 30S, 1d1h, "30s\n", 999999h, <9*30>s, ３０]
+    rejects: [-1, 43201, "43201", 12h1s, 1d, "", 1.5s, 500ms, 30s1m, -5s, 1m 30s, 30S, 1d1h,
+              "30s\n", 999999h, <9*30>s, ３０]
   - field: spec.visibilityTimeout
     accepts: [null]
     rejects: [1.5, true, [30], {seconds: 30}]
@@ -99,6 +100,10 @@ Queue:
     message: must be at least 1
     accepts: [1, 5000000000]
     rejects: [0, -1]
+  # The operator could not read these back, and one such resource would stop its whole watch.
+  - field: spec.limits
+    accepts: [{maxMessages: 9223372036854775807}]
+    rejects: [{maxMessages: 9223372036854775808}, {maxBytes: 9223372036854775808}, {maxMessages: 1.5}]
 
   - field: spec.contentBasedDeduplication
     message: is only for FIFO queues

@@ -1,5 +1,7 @@
 //! What the reconcilers share.
 
+use std::fmt::Debug;
+
 use k8s_openapi::NamespaceResourceScope;
 use kube::runtime::events::Recorder;
 use kube::{Api, Client, Resource};
@@ -47,26 +49,10 @@ impl Context {
 }
 
 /// Any namespaced kind that the operator reads or writes.
-pub trait Object:
-    Resource<DynamicType = (), Scope = NamespaceResourceScope>
-    + Clone
-    + std::fmt::Debug
-    + Serialize
-    + DeserializeOwned
-    + Send
-    + Sync
-    + 'static
-{
-}
+pub trait Object: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Data {}
 
-impl<K> Object for K where
-    K: Resource<DynamicType = (), Scope = NamespaceResourceScope>
-        + Clone
-        + std::fmt::Debug
-        + Serialize
-        + DeserializeOwned
-        + Send
-        + Sync
-        + 'static
-{
-}
+impl<K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Data> Object for K {}
+
+pub trait Data: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static {}
+
+impl<T: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}

@@ -65,10 +65,13 @@ class Cluster:
     def install(self, *values):
         repository, tag = self.image.rsplit(":", 1)
         settings = ",".join([f"image.repository={repository}", f"image.tag={tag}", *values])
-        self.helm("upgrade", "--install", RELEASE, self.chart, "--wait", f"--timeout={TIMEOUT}s", "--set-string", settings)
+        self.helm(
+            "upgrade", "--install", RELEASE, self.chart, "--wait", f"--timeout={TIMEOUT}s", "--set-string", settings
+        )
 
     def uninstall(self):
-        self.helm("uninstall", RELEASE, "--wait", "--cascade=foreground", "--ignore-not-found")
+        self.helm("uninstall", RELEASE, "--wait", "--ignore-not-found")
+        eventually(lambda: not Namespace(self, RELEASE).list("Pod"), "the operator to stop")
 
     def tunnel(self, *arguments):
         """Starts a kubectl command that listens on loopback, and returns its URL."""

@@ -129,8 +129,11 @@ def test_new_resources_and_certificates_reach_the_pod(space):
     pod = space.get("Pod", "main-broker-0")
     assert pod["spec"]["containers"][0]["resources"] == {"requests": {"cpu": "50m"}}
 
+    certificate = space.secret("main-broker-control")["tls.crt"]
     space.delete("Secret", "main-broker-control")
-    space.wait("Broker", "main", "PodNotReady")
+    assert space.secret("main-broker-control")["tls.crt"] != certificate
+    # This generation can become Ready only over the new certificate.
+    space.patch("Broker", "main", {"spec": {"allowedNamespaces": []}})
     space.wait("Broker", "main")
     assert space.uid("Pod", "main-broker-0") == pod["metadata"]["uid"]
     assert queue.drain() == ["kept"]

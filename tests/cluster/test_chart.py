@@ -1,5 +1,7 @@
 """The Helm release: its values, and what removing or changing it does to running queues."""
 
+import json
+
 import pytest
 from kube import RELEASE, eventually, manifest, run
 
@@ -44,3 +46,29 @@ def test_queues_serve_without_the_release_and_a_new_operator_rewrites_nothing(cl
     finally:
         cluster.install()
     assert jobs.drain() == ["kept"]
+
+
+def test_a_broker_keeps_its_image_under_a_new_operator_until_its_spec_names_another(cluster, space):
+    def image(broker):
+        found = eventually(lambda: space.get("StatefulSet", f"{broker}-broker"), "the StatefulSet")
+        return found["spec"]["template"]["spec"]["containers"][0]["image"]
+
+    absent = "localhost/absent:1"
+    space.apply(manifest("Broker", "old"))
+    space.wait("Broker", "old")
+    try:
+        patch = [
+            {"op": "replace", "path": "/spec/template/spec/containers/0/args/0", "value": f"--broker-image={absent}"}
+        ]
+        operator = ["--namespace", RELEASE, f"deployment/{RELEASE}-operator"]
+        cluster.kubectl("patch", *operator, "--type=json", "--patch", json.dumps(patch))
+        cluster.kubectl("rollout", "status", *operator)
+        space.apply(manifest("Broker", "new"))
+        space.delete("StatefulSet", "old-broker")
+        assert (image("old"), image("new")) == (cluster.image, absent)
+
+        space.apply(manifest("Broker", "new", image=cluster.image))
+        assert space.wait("Broker", "new")["status"]["version"]
+    finally:
+        cluster.uninstall()
+        cluster.install()

@@ -33,7 +33,7 @@ def test_edits_apply_without_a_restart_and_removed_fields_return_to_their_defaul
 def test_a_queue_at_its_limit_refuses_sends(shared):
     queue = ready(shared, "limited", limits={"maxMessages": 2})
     queue.send("one", "two")
-    with pytest.raises(ClientError):
+    with pytest.raises(ClientError, match="OverLimit"):
         queue.send("three")
     assert sorted(queue.drain()) == ["one", "two"]
 

@@ -30,7 +30,7 @@ def resource(kind, row, value):
 
 @pytest.fixture(scope="module")
 def space(cluster):
-    """Any pod here would be refused, so that stored examples start none."""
+    """Its quota refuses every pod, so that stored examples start none."""
     with cluster.namespace() as space:
         space.apply(
             {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "none"}, "spec": {"hard": {"pods": 0}}}

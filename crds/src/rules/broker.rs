@@ -50,10 +50,11 @@ fn or_default(field: &str, default: &str) -> String {
 }
 
 fn allowed_namespaces() -> Rule {
+    let item = format!("^[*]$|{}", NAMESPACE.pattern);
     // The field has no type. Each keyword binds only values of its own type, and bounds that cross rule a type out.
     let schema = json!({
         "pattern": "^[*]$",
-        "items": {"type": "string", "maxLength": NAMESPACE.max_chars, "pattern": format!("^[*]$|{}", NAMESPACE.pattern)},
+        "items": {"type": "string", "maxLength": NAMESPACE.max_chars, "pattern": item},
         "minimum": 1, "maximum": 0,
         "minProperties": 1, "maxProperties": 0,
         "not": {"enum": [true, false]},
@@ -112,7 +113,8 @@ fn quantity(field: &str, least: &str, examples: &str) -> Rule {
 
 fn within_limit(resource: &str, amount: fn(&Amounts) -> &Option<Amount>) -> Rule {
     let cel = format!(
-        "!self.spec.?resources.?requests.?{resource}.hasValue() || !self.spec.?resources.?limits.?{resource}.hasValue() \
+        "!self.spec.?resources.?requests.?{resource}.hasValue() \
+         || !self.spec.?resources.?limits.?{resource}.hasValue() \
          || !quantity(string(self.spec.resources.requests.{resource}))\
          .isGreaterThan(quantity(string(self.spec.resources.limits.{resource})))"
     );

@@ -105,7 +105,8 @@ fn spell(seconds: u32) -> String {
 fn bytes(field: &str, message: &str, range: RangeInclusive<u64>) -> Rule {
     let cel = format!(
         "(type(self) == int || self.matches('{BYTES}')) && \
-         [quantity(string(self))].all(bytes, !bytes.isLessThan(quantity('{}')) && !bytes.isGreaterThan(quantity('{}')))",
+         [quantity(string(self))]\
+         .all(bytes, !bytes.isLessThan(quantity('{}')) && !bytes.isGreaterThan(quantity('{}')))",
         range.start(),
         range.end()
     );

@@ -81,7 +81,7 @@ mod tests {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let accept = async { server.accept(listener.accept().await.unwrap().0).await };
-        let (connected, accepted) = tokio::join!(client.connect(&address), accept);
+        let (connected, accepted) = tokio::join!(client.connect(&address, queuewright_control::HTTP_PROTOCOL), accept);
         connected.is_ok() && accepted.is_ok()
     }
 

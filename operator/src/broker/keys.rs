@@ -37,8 +37,8 @@ impl Keys {
         if let Some(own) = broker.keyring_secret() {
             check_keyring(own, api.get_opt(own).await?.as_ref(), "spec.encryption.secretName names it")?;
         } else if secret.data.iter().any(|data| data.contains_key(KEYRING)) || has_volumes(context, broker).await? {
-            let advice = "This Broker has volumes, which a new keyring could not read. Restore the Secret or, to give up \
-                their messages, delete the StatefulSet and its PersistentVolumeClaims";
+            let advice = "This Broker has volumes, which a new keyring could not read. Restore the Secret or, \
+                to give up their messages, delete the StatefulSet and its PersistentVolumeClaims";
             check_keyring(&name, Some(&secret), advice)?;
         } else {
             put(&mut secret, KEYRING, Keyring::generate().to_text());

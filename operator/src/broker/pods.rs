@@ -4,7 +4,8 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use futures::future::join_all;
-use k8s_openapi::api::core::v1::{PodCondition, PodStatus};
+use k8s_openapi::api::core::v1::{ContainerStateTerminated, PodCondition, PodStatus};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::runtime::reflector::ObjectRef;
 use queuewright_control::{Client, Credentials, PORT, Status};
 use queuewright_crds::Broker;
@@ -15,6 +16,8 @@ use crate::outcome::{NotReady, Outcome};
 
 /// One crash may be bad luck.
 const RESTARTS_BEFORE_STALL: i32 = 2;
+/// A container that ran for longer did start, whatever ended it.
+const SHORT_RUN_SECS: i64 = 60;
 
 /// A pod that answers on its control port.
 pub struct Replica {
@@ -65,7 +68,7 @@ fn check_running(name: &str, pod: &PodStatus) -> Outcome {
     }
     let states = || container.state.iter().chain(&container.last_state);
     if let Some(exit) = states().find_map(|state| state.terminated.as_ref())
-        && exit.exit_code != 0
+        && is_failure_to_start(exit)
         && container.restart_count >= RESTARTS_BEFORE_STALL
     {
         let last_words = exit.message.as_deref().and_then(|log| log.lines().rfind(|line| !line.trim().is_empty()));
@@ -77,6 +80,13 @@ fn check_running(name: &str, pod: &PodStatus) -> Outcome {
     }
     let waiting = states().find_map(|state| state.waiting.as_ref()?.message.as_ref());
     Err(not_ready(name, &waiting.map_or("is starting".into(), |why| format!("cannot start: {why}"))))
+}
+
+fn is_failure_to_start(exit: &ContainerStateTerminated) -> bool {
+    let second = |time: &Option<Time>| time.as_ref().map(|time| time.0.as_second());
+    // A program that could not be run at all has a start time of zero.
+    let run = second(&exit.started_at).filter(|start| *start > 0).zip(second(&exit.finished_at));
+    exit.exit_code != 0 && run.is_none_or(|(start, end)| end - start < SHORT_RUN_SECS)
 }
 
 fn condition<'a>(pod: &'a PodStatus, name: &str) -> Option<&'a PodCondition> {

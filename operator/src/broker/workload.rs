@@ -84,7 +84,10 @@ pub fn stateful_set(broker: &Broker, image: &str, root_key_id: &str) -> Stateful
 }
 
 fn container(broker: &Broker, image: &str, root_key_id: &str) -> Value {
-    let probe = |path: &str, period: u32, failures: u32| json!({"httpGet": {"path": path, "port": "sqs"}, "periodSeconds": period, "timeoutSeconds": 5, "failureThreshold": failures});
+    let probe = |path: &str, period: u32, failures: u32| {
+        let get = json!({"path": path, "port": "sqs"});
+        json!({"httpGet": get, "periodSeconds": period, "timeoutSeconds": 5, "failureThreshold": failures})
+    };
     json!({
         "name": "broker",
         "image": image,
