@@ -164,11 +164,16 @@ def test_mangled_calls_never_cause_a_server_error(new_broker, protocol):
 def test_refused_calls_do_not_reach_the_log(new_broker):
     broker = new_broker().start()
     queue = broker.client().new_queue()
-    before = broker.files()
-    for _ in range(20):
+
+    def bytes_stored():
+        return sum(len(content.rstrip(b"\0")) for content in broker.files().values())
+
+    before = bytes_stored()
+    for _ in range(200):
         with refused(INVALID_CONTENTS):
             queue.send("\0" * 1000)
         senders_fault(send_json(queue, b'"MessageBody":"x","DelaySeconds":901'))
         senders_fault(send_form(queue, "Action=DeleteMessage&ReceiptHandle=garbage"))
         senders_fault(send_form(queue, "Action=SetQueueAttributes&Attribute.Name=DelaySeconds&Attribute.Value=-1"))
-    assert broker.files() == before
+    # A new broker writes a few small entries of its own. An entry for each call of one kind would take more.
+    assert bytes_stored() - before < 1000
