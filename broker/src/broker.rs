@@ -1,8 +1,9 @@
 //! A broker that is ready to serve: a caught-up replica, and the keys to what it stores.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, bail};
 use queuewright_keyring::{Cipher, OpenError, generate_access_key, random_bytes};
 use queuewright_model::{AccessKey, Account, DesiredQueue, ManagedQueue, Owner, QueueReport, Rejection};
 use queuewright_replication::{Error, Node};
@@ -12,6 +13,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::secrecy::Tokens;
 use crate::sqs::{Access, Polls};
+
+pub type SealedSecrets = BTreeMap<u16, Vec<u8>>;
 
 pub struct Broker {
     pub node: Node,
@@ -28,22 +31,23 @@ pub struct Broker {
     pub missing_key: SetOnce<u16>,
 }
 
-/// Opens the cluster's secret, founding the cluster first if it is new. This proves the keyring right and whole.
+/// The cluster's secret, if it has one. It is sealed with each key in use, so this proves a keyring right and whole.
+pub fn open_secret(sealed: &SealedSecrets, cipher: &Cipher) -> anyhow::Result<Option<Vec<u8>>> {
+    sealed.iter().try_fold(None, |_, (number, secret)| match cipher.open(secret) {
+        Ok(secret) => Ok(Some(secret)),
+        Err(OpenError::MissingKey(_)) => bail!("the keyring lacks key {number}, which this data is encrypted with"),
+        Err(OpenError::Unreadable) => {
+            bail!("key {number} of the keyring is not the one that this data is encrypted with")
+        }
+    })
+}
+
+/// Opens the cluster's secret, founding the cluster first if it is new.
 pub async fn unlock(node: &Node, cipher: &Cipher) -> anyhow::Result<Tokens> {
     let key_number = cipher.newest_key();
     loop {
         let sealed = node.read(|state| state.sealed_secrets().clone());
-        let opened = sealed.iter().map(|(number, secret)| {
-            cipher.open(secret).map_err(|error| match error {
-                OpenError::MissingKey(_) => {
-                    anyhow!("the keyring lacks key {number}, which this data is encrypted with")
-                }
-                OpenError::Unreadable => {
-                    anyhow!("key {number} of the keyring is not the one that this data is encrypted with")
-                }
-            })
-        });
-        let command = match opened.collect::<Result<Vec<_>, _>>()?.pop() {
+        let command = match open_secret(&sealed, cipher)? {
             Some(secret) if sealed.contains_key(&key_number) => {
                 return Ok(Tokens::new(&secret, node.cluster_id().context("the node has no cluster")?));
             }

@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing_subscriber::EnvFilter;
 
-use crate::serve;
+use crate::{backup, bench, cluster, serve};
 
 /// Amazon SQS for your own Kubernetes cluster, or for one machine.
 #[derive(Parser)]
@@ -19,7 +19,13 @@ struct Cli {
     #[arg(long, global = true, env = "QUEUEWRIGHT_LOG_FORMAT", default_value = "text")]
     log_format: LogFormat,
     /// What to log: a level, or a list such as `info,openraft=debug`
-    #[arg(long, global = true, env = "QUEUEWRIGHT_LOG", default_value = "info,openraft=off", value_name = "FILTER")]
+    #[arg(
+        long,
+        global = true,
+        env = "QUEUEWRIGHT_LOG",
+        default_value = "info,openraft=off,object_store=warn",
+        value_name = "FILTER"
+    )]
     log: String,
 }
 
@@ -27,6 +33,14 @@ struct Cli {
 enum Command {
     /// Run a broker
     Serve(serve::Args),
+    /// Send, receive and delete at any SQS endpoint, and account for every message
+    Bench(bench::Args),
+    /// Save a running broker's queues and messages to a file or an S3-compatible store
+    Backup(backup::BackupArgs),
+    /// Fill an empty data directory from a backup
+    Restore(backup::RestoreArgs),
+    /// Run several replicas without Kubernetes
+    Cluster(cluster::Args),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -57,9 +71,18 @@ impl Cli {
         let most = getrlimit(Resource::Nofile).maximum;
         let _ = setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most });
 
-        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(64).build()?;
+        let mut runtime = match self.command {
+            // One thread costs the least for each request, which leaves the most of the machine to the server.
+            Command::Bench(_) => tokio::runtime::Builder::new_current_thread(),
+            _ => tokio::runtime::Builder::new_multi_thread(),
+        };
+        let runtime = runtime.enable_all().max_blocking_threads(64).build()?;
         let result = match self.command {
             Command::Serve(args) => runtime.block_on(serve::run(args)),
+            Command::Bench(args) => runtime.block_on(bench::run(args)),
+            Command::Backup(args) => runtime.block_on(backup::save(args)),
+            Command::Restore(args) => runtime.block_on(backup::restore(args)),
+            Command::Cluster(args) => runtime.block_on(cluster::run(args)),
         };
         runtime.shutdown_background();
         result

@@ -6,6 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::{Request, StatusCode, header};
 use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
 use hyper::client::conn::http1::{self, SendRequest};
 use hyper_util::rt::TokioIo;
 use queuewright_model::{DesiredQueue, ManagedQueue, QueueReport, Rejection};
@@ -13,7 +14,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
-use crate::{Credentials, HTTP_PROTOCOL, Release, Status, path};
+use crate::{Credentials, HTTP_PROTOCOL, Release, Restore, RestoreProgress, Status, path};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
@@ -63,6 +64,24 @@ impl Client {
         self.call(path::SET_ROSTER, &addresses).await
     }
 
+    /// After the majority's volumes are lost for good: makes this replica the only voter of a new cluster, with all
+    /// that it holds. It starts again by itself. Refused while it is in touch with a majority, and passed over unless
+    /// it still belongs to `cluster_id`, so a repeat does no harm.
+    pub async fn recover(&self, cluster_id: &str) -> Result<(), Error> {
+        self.call(path::RECOVER, &cluster_id).await
+    }
+
+    /// Starts a restore unless one is running, and says how it stands. Use it in place of `initialize`.
+    pub async fn restore(&self, restore: &Restore) -> Result<RestoreProgress, Error> {
+        self.call(path::RESTORE, restore).await
+    }
+
+    /// The frames of a backup, as a body that streams.
+    pub async fn backup(&self) -> Result<Incoming, Error> {
+        let mut connection = self.connection().await?;
+        tokio::time::timeout(CALL_TIMEOUT, send(&mut connection, path::BACKUP, &())).await?
+    }
+
     /// Makes the queue match, creating it or taking it back from retention. A repeat writes nothing.
     pub async fn declare_queue(&self, desired: &DesiredQueue) -> Result<Result<QueueReport, Rejection>, Error> {
         self.call(path::DECLARE_QUEUE, desired).await
@@ -77,24 +96,14 @@ impl Client {
     }
 
     async fn call<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T, Error> {
-        let request = Request::post(path)
-            .header(header::HOST, crate::CERTIFICATE_NAME)
-            .body(Full::from(serde_json::to_vec(body).map_err(Error::Format)?))
-            .expect("the path and header are constants");
         let mut connection = self.connection().await?;
-        let (status, body) = tokio::time::timeout(CALL_TIMEOUT, async {
-            let response = connection.send_request(request).await?;
-            Ok::<_, hyper::Error>((response.status(), response.collect().await?.to_bytes()))
-        })
-        .await??;
+        let exchange = async { Ok::<_, Error>(send(&mut connection, path, body).await?.collect().await?.to_bytes()) };
+        let answer = tokio::time::timeout(CALL_TIMEOUT, exchange).await??;
         let mut idle = self.idle.lock().await;
         if idle.len() < IDLE_CONNECTIONS {
             idle.push(connection);
         }
-        match status {
-            StatusCode::OK => serde_json::from_slice(&body).map_err(Error::Format),
-            _ => Err(Error::Refused(String::from_utf8_lossy(&body).into_owned())),
-        }
+        serde_json::from_slice(&answer).map_err(Error::Format)
     }
 
     async fn connection(&self) -> Result<SendRequest<Full<Bytes>>, Error> {
@@ -109,5 +118,17 @@ impl Client {
         let (connection, driver) = http1::handshake(TokioIo::new(stream)).await?;
         tokio::spawn(driver);
         Ok(connection)
+    }
+}
+
+async fn send(connection: &mut SendRequest<Full<Bytes>>, path: &str, body: &impl Serialize) -> Result<Incoming, Error> {
+    let request = Request::post(path)
+        .header(header::HOST, crate::CERTIFICATE_NAME)
+        .body(Full::from(serde_json::to_vec(body).map_err(Error::Format)?))
+        .expect("the path and header are constants");
+    let response = connection.send_request(request).await?;
+    match response.status() {
+        StatusCode::OK => Ok(response.into_body()),
+        _ => Err(Error::Refused(String::from_utf8_lossy(&response.collect().await?.to_bytes()).into_owned())),
     }
 }

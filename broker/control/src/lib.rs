@@ -3,9 +3,11 @@
 //! Whoever holds a certificate from the Broker's own CA is trusted fully.
 
 mod client;
+mod issuer;
 mod protocol;
 mod tls;
 
 pub use client::{Client, Error};
-pub use protocol::{Member, PORT, Pressure, Release, Role, Status, path};
+pub use issuer::Generation;
+pub use protocol::{Member, PORT, Pressure, Release, Restore, RestoreProgress, Role, Status, path};
 pub use tls::{CERTIFICATE_NAME, Credentials, HTTP_PROTOCOL, PEER_PROTOCOL, TlsError};

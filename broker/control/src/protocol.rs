@@ -1,5 +1,7 @@
 //! Paths and bodies. Every call is a POST; any status but 200 carries a line of text, and means "try again".
 
+use std::collections::BTreeMap;
+
 use queuewright_model::Owner;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +11,9 @@ pub mod path {
     pub const STATUS: &str = "/v1/status";
     pub const INITIALIZE: &str = "/v1/initialize";
     pub const SET_ROSTER: &str = "/v1/roster";
+    pub const RECOVER: &str = "/v1/recover";
+    pub const BACKUP: &str = "/v1/backup";
+    pub const RESTORE: &str = "/v1/restore";
     pub const DECLARE_QUEUE: &str = "/v1/queues/declare";
     pub const RELEASE_QUEUE: &str = "/v1/queues/release";
     pub const LIST_QUEUES: &str = "/v1/queues/list";
@@ -58,6 +63,28 @@ pub struct Member {
 pub enum Pressure {
     Disk,
     Memory,
+}
+
+/// An order to fill an empty volume from a backup. It holds secrets, so it has no `Debug`.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Restore {
+    /// One backup, or a folder, of which the newest backup is taken: `s3://bucket/path`.
+    pub source: String,
+    pub passphrase: String,
+    /// How to reach the store, as `AWS_*` variables.
+    pub variables: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RestoreProgress {
+    Running {
+        done_bytes: u64,
+        total_bytes: u64,
+    },
+    /// The volume is still empty, and the next call tries again.
+    Failed(String),
+    /// The volume holds data. If it has just been restored, the process is about to start again on it.
+    NotEmpty,
 }
 
 /// A Queue resource is gone. Releasing a queue that the owner does not have succeeds, and changes nothing.

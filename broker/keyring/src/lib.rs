@@ -11,6 +11,7 @@
 
 mod cipher;
 mod keyring;
+mod wrap;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;

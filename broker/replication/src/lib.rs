@@ -7,6 +7,7 @@
 //! One replica is a group with one voter, on the same path and with the same files. Every replica applies every
 //! command, so the replica that took a request finds the outcome and the bodies in its own state and files.
 
+pub mod backup;
 mod clock;
 mod formats;
 mod log;
@@ -16,6 +17,7 @@ mod peer;
 mod pressure;
 mod proposer;
 mod reads;
+mod refound;
 mod roster;
 mod ticker;
 mod transfer;
@@ -28,6 +30,7 @@ use queuewright_state::Refusal;
 
 pub use node::{Config, Node};
 pub use peer::{Dialer, Duplex};
+pub use refound::recover;
 
 openraft::declare_raft_types!(
     pub(crate) Types: D = formats::Proposal, R = (), Node = openraft::BasicNode

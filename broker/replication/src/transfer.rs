@@ -3,7 +3,6 @@
 use bytes::Bytes;
 use queuewright_storage::{self as storage, CheckpointWriter, Extent, Incoming, Mark, Pinned, Store};
 use serde::{Deserialize, Serialize};
-use tokio::sync::mpsc;
 
 use crate::machine::Applied;
 use crate::node::Core;
@@ -14,7 +13,7 @@ const EXTENTS_PER_PASS: usize = 1 << 19;
 
 /// Backups store this, encoded by position: add variants at the end, and never change one.
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Piece {
+pub enum Piece {
     Bodies(Vec<Extent>, Bytes),
     Record(Bytes),
 }
@@ -48,9 +47,9 @@ impl Export {
         }
     }
 
-    /// Waits for the disk, and for `out`. Sends the bodies above `after` and then the records, unless `out` closes.
-    pub fn send(&self, after: Option<Extent>, out: &mpsc::Sender<Piece>) -> storage::Result<()> {
-        match self.send_until_stopped(after, |piece| out.blocking_send(piece).map_err(|_| Stop::Unwanted)) {
+    /// Waits for the disk. Gives `out` the bodies above `after` and then the records, for as long as it returns true.
+    pub fn send(&self, after: Option<Extent>, out: impl Fn(Piece) -> bool) -> storage::Result<()> {
+        match self.send_until_stopped(after, |piece| out(piece).then_some(()).ok_or(Stop::Unwanted)) {
             Err(Stop::Failed(error)) => Err(error),
             Ok(()) | Err(Stop::Unwanted) => Ok(()),
         }

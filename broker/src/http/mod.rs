@@ -1,15 +1,14 @@
 //! The SQS port: connections and their limits, health checks, and the way in to [`sqs`](crate::sqs).
 
 mod body;
+mod response;
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
 use http::{Request, Response, StatusCode, header};
-use http_body_util::Full;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -22,14 +21,17 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::body::Budget;
+use self::response::whole;
+pub use self::response::{Body, plain, streamed};
 use crate::broker::Broker;
 use crate::secrecy::uuid_from;
 use crate::sqs;
 
 /// A request line and headers must fit in this.
 const MAX_HEAD_BYTES: usize = 96 << 10;
-const BUSY: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nx-amzn-query-error: ServiceUnavailable;Receiver\r\n\
-    retry-after: 1\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
+
+/// Outside the names that a queue's path can have.
+pub const BACKUP_PATH: &str = "/queuewright/backup";
 
 pub struct Front {
     /// Empty until the broker is ready.
@@ -66,7 +68,7 @@ impl Front {
         let tasks = TaskTracker::new();
         while let Some((mut stream, client)) = self.stopping.run_until_cancelled(accept(&listener)).await {
             let Ok(place) = self.connections.clone().try_acquire_owned() else {
-                let _ = stream.write_all(BUSY).await;
+                let _ = stream.write_all(too_many_connections().as_bytes()).await;
                 continue;
             };
             let front = self.clone();
@@ -104,9 +106,10 @@ impl Front {
         Ok(connection.await?)
     }
 
-    async fn respond(&self, request: Request<Incoming>, addresses: Addresses) -> Response<Full<Bytes>> {
+    async fn respond(&self, request: Request<Incoming>, addresses: Addresses) -> Response<Body> {
         match (request.uri().path(), self.broker.get()) {
             ("/healthz", _) | ("/readyz", Some(_)) => return plain(StatusCode::OK, "ok\n"),
+            (BACKUP_PATH, Some(broker)) => return backup(broker, request).await,
             ("/readyz", None) => return plain(StatusCode::SERVICE_UNAVAILABLE, "starting\n"),
             _ => {}
         }
@@ -135,12 +138,22 @@ impl Front {
         if let Some(query_error) = query_error {
             response = response.header("x-amzn-query-error", query_error);
         }
-        response.body(Full::new(self.budget.hold(body))).expect("the status and headers are our own")
+        response.body(whole(self.budget.hold(body))).expect("the status and headers are our own")
     }
 }
 
-pub fn plain(status: StatusCode, text: impl Into<Bytes>) -> Response<Full<Bytes>> {
-    let mut response = Response::new(Full::new(text.into()));
-    *response.status_mut() = status;
-    response
+async fn backup(broker: &Broker, request: Request<Incoming>) -> Response<Body> {
+    if let Err(error) = broker.access.require_root(&request.into_parts().0, &broker.account) {
+        return plain(StatusCode::FORBIDDEN, error.message);
+    }
+    broker.node.backup().await.map_or_else(|error| plain(StatusCode::SERVICE_UNAVAILABLE, error.to_string()), streamed)
+}
+
+/// Written before any request is read, so it can be in neither protocol. SDKs retry on the status alone.
+fn too_many_connections() -> String {
+    format!(
+        "HTTP/1.1 503 Service Unavailable\r\nx-amzn-requestid: {}\r\nx-amzn-query-error: ServiceUnavailable;Receiver\r\n\
+         connection: close\r\ncontent-length: 0\r\n\r\n",
+        uuid_from(rand::random()).as_str()
+    )
 }

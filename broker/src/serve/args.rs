@@ -13,7 +13,7 @@ pub struct Args {
     #[arg(long, env = "QUEUEWRIGHT_LISTEN", default_value = "127.0.0.1:9324", value_name = "IP:PORT")]
     pub listen: SocketAddr,
     /// Where to keep messages
-    #[arg(long, env = "QUEUEWRIGHT_DATA_DIR", default_value = "queuewright-data", value_name = "DIR")]
+    #[arg(long, env = "QUEUEWRIGHT_DATA_DIR", default_value = crate::data_dir::DEFAULT, value_name = "DIR")]
     pub data_dir: PathBuf,
     /// Queue manifests to apply at the start, as kubectl takes them
     #[arg(long, env = "QUEUEWRIGHT_QUEUES", value_name = "FILE_OR_DIR", conflicts_with = "control_listen")]
@@ -52,6 +52,9 @@ pub struct Args {
     /// Sends are refused above three quarters of this [default: the container's limit]
     #[arg(long, env = "QUEUEWRIGHT_MEMORY_LIMIT_MIB", value_parser = value_parser!(u32).range(1..), help_heading = "Limits")]
     pub memory_limit_mib: Option<u32>,
+    /// The size of each log file. A few dozen of them are the disk's fixed overhead [default: by the volume's size]
+    #[arg(long, env = "QUEUEWRIGHT_SEGMENT_KIB", value_parser = value_parser!(u32).range(16..=1 << 20), help_heading = "Limits")]
+    pub segment_kib: Option<u32>,
 
     /// Where to serve the operator and other replicas. With this, an empty broker waits to be initialised or added
     #[arg(long, env = "QUEUEWRIGHT_CONTROL_LISTEN", requires_all = ["control_tls_dir", "keyring"], value_name = "IP:PORT", help_heading = "Cluster")]

@@ -6,22 +6,26 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use futures::FutureExt;
-use http::{Request, StatusCode};
+use http::{Request, Response, StatusCode};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use queuewright_control::{Credentials, PEER_PROTOCOL, Release, Status, path};
+use parking_lot::Mutex;
+use queuewright_control::{Credentials, PEER_PROTOCOL, Release, Restore, RestoreProgress, Status, path};
+use queuewright_keyring::Keyring;
 use queuewright_replication::{Dialer, Duplex, Node};
 use serde_json::{from_slice, to_vec};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, SetOnce};
 
+use super::rebirth::Rebirth;
+use crate::backup;
 use crate::broker::Broker;
-use crate::http::{accept, plain};
+use crate::http::{Body, accept, plain, streamed};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 /// Anyone who can reach the port can start a handshake.
@@ -32,6 +36,11 @@ pub struct Control {
     pub node: Node,
     pub broker: Arc<SetOnce<Broker>>,
     pub tls_dir: PathBuf,
+    pub data_dir: PathBuf,
+    pub keyring: Keyring,
+    pub restoring: Mutex<Option<RestoreProgress>>,
+    /// Set when the process should stop, change its files and start again.
+    pub rebirth: SetOnce<Rebirth>,
 }
 
 pub fn dialer(tls_dir: PathBuf) -> Dialer {
@@ -55,7 +64,7 @@ impl Control {
         }
     }
 
-    async fn connection(&self, stream: TcpStream, handshakes: &Semaphore) -> anyhow::Result<()> {
+    async fn connection(self: &Arc<Self>, stream: TcpStream, handshakes: &Semaphore) -> anyhow::Result<()> {
         let place = handshakes.try_acquire()?;
         // Otherwise a connection from a pod that vanished would be kept for ever.
         rustix::net::sockopt::set_socket_keepalive(&stream, true)?;
@@ -66,36 +75,80 @@ impl Control {
             return Ok(self.node.serve_peer(stream).await?);
         }
         let service = service_fn(|request| async {
-            Ok::<_, Infallible>(match self.answer(request).await {
-                Ok(json) => plain(StatusCode::OK, json),
-                Err(error) => plain(StatusCode::SERVICE_UNAVAILABLE, format!("{error:#}")),
-            })
+            let failed = |error| plain(StatusCode::SERVICE_UNAVAILABLE, format!("{error:#}"));
+            Ok::<_, Infallible>(self.answer(request).await.unwrap_or_else(failed))
         });
         Ok(http1::Builder::new().serve_connection(TokioIo::new(stream), service).await?)
     }
 
-    async fn answer(&self, request: Request<Incoming>) -> anyhow::Result<Vec<u8>> {
+    async fn answer(self: &Arc<Self>, request: Request<Incoming>) -> anyhow::Result<Response<Body>> {
         let (parts, body) = request.into_parts();
         let body = Limited::new(body, MAX_BODY_BYTES).collect().await.map_err(|error| anyhow!(error))?.to_bytes();
         let broker = || self.broker.get().context("the broker is not ready");
-        Ok(match parts.uri.path() {
-            path::STATUS => to_vec(&self.status())?,
+        let json = match parts.uri.path() {
+            path::STATUS => to_vec(&self.status()),
             path::INITIALIZE => {
+                ensure!(!self.is_restoring(), "a restore is running");
                 self.node.initialize().await?;
-                to_vec(&self.status())?
+                to_vec(&self.status())
             }
-            path::SET_ROSTER => to_vec(&broker()?.node.set_roster(from_slice(&body)?).await?)?,
-            path::DECLARE_QUEUE => to_vec(&broker()?.declare(&from_slice(&body)?).await?)?,
+            path::SET_ROSTER => to_vec(&broker()?.node.set_roster(from_slice(&body)?).await?),
+            path::RECOVER => to_vec(&self.recover(from_slice(&body)?)?),
+            path::BACKUP => return Ok(streamed(broker()?.node.backup().await?)),
+            path::RESTORE => {
+                to_vec(&self.restore(from_slice(&body).ok().context("the order is not in this version's format")?))
+            }
+            path::DECLARE_QUEUE => to_vec(&broker()?.declare(&from_slice(&body)?).await?),
             path::RELEASE_QUEUE => {
                 let Release { owner, destroy } = from_slice(&body)?;
-                to_vec(&broker()?.release(owner, destroy).await?)?
+                to_vec(&broker()?.release(owner, destroy).await?)
             }
-            path::LIST_QUEUES => to_vec(&broker()?.managed_queues().await?)?,
+            path::LIST_QUEUES => to_vec(&broker()?.managed_queues().await?),
             _ => bail!("this broker does not know that call"),
-        })
+        };
+        Ok(plain(StatusCode::OK, json?))
     }
 
     fn status(&self) -> Status {
         Status { ready: self.broker.initialized(), ..self.node.status() }
+    }
+
+    fn recover(&self, cluster_id: &str) -> anyhow::Result<()> {
+        if self.status().cluster_id.as_deref() == Some(cluster_id) {
+            ensure!(!self.node.in_touch(), "this replica has only just started, or is in touch with a majority");
+            let _ = self.rebirth.set(Rebirth::Recover);
+        }
+        Ok(())
+    }
+
+    fn is_restoring(&self) -> bool {
+        matches!(*self.restoring.lock(), Some(RestoreProgress::Running { .. } | RestoreProgress::NotEmpty))
+    }
+
+    fn restore(self: &Arc<Self>, order: Restore) -> RestoreProgress {
+        let mut restoring = self.restoring.lock();
+        if self.node.cluster_id().is_some() {
+            return RestoreProgress::NotEmpty;
+        }
+        if let Some(progress) =
+            restoring.take_if(|progress| matches!(progress, RestoreProgress::Failed(_))).or(restoring.clone())
+        {
+            return progress;
+        }
+        let (control, watcher) = (self.clone(), self.clone());
+        tokio::spawn(async move {
+            let progress = move |done_bytes, total_bytes| {
+                *watcher.restoring.lock() = Some(RestoreProgress::Running { done_bytes, total_bytes })
+            };
+            let result = backup::unpack(&order, &control.data_dir, control.keyring.clone(), progress).await;
+            *control.restoring.lock() = Some(match result {
+                Ok(()) => RestoreProgress::NotEmpty,
+                Err(ref error) => RestoreProgress::Failed(format!("{error:#}")),
+            });
+            if result.is_ok() {
+                let _ = control.rebirth.set(Rebirth::Restored);
+            }
+        });
+        restoring.insert(RestoreProgress::Running { done_bytes: 0, total_bytes: 0 }).clone()
     }
 }

@@ -9,8 +9,9 @@ use queuewright_crds::manifests::Manifests;
 use queuewright_model::{Account, DeletionPolicy, DesiredQueue, Rejection};
 use queuewright_state::StoredKey;
 
-use super::{Args, private_files};
+use super::Args;
 use crate::broker::Broker;
+use crate::data_dir;
 
 /// A flag and a Broker manifest may each state the account and region, but they may not disagree.
 pub fn account(args: &Args, manifests: Option<&Manifests>) -> anyhow::Result<Account> {
@@ -57,8 +58,8 @@ pub async fn apply(broker: &Broker, queues: &[DesiredQueue], data_dir: &Path, en
         }
         let mut variables = report.access_key.environment(endpoint, &broker.account.region);
         variables.push(("QUEUE_URL", broker.account.queue_url(endpoint, &desired.name)));
-        let path = private_files::queue_env_path(data_dir, &desired.owner);
-        private_files::write_env(&path, &variables)?;
+        let path = data_dir::queue_env_path(data_dir, &desired.owner);
+        data_dir::write_env(&path, &variables)?;
         tracing::info!("queue {} is ready, and its key is in {}", desired.name, path.display());
     }
 
@@ -71,7 +72,7 @@ pub async fn apply(broker: &Broker, queues: &[DesiredQueue], data_dir: &Path, en
             gone.name,
             if destroy { "deleted" } else { "retained" }
         );
-        let _ = std::fs::remove_file(private_files::queue_env_path(data_dir, &gone.owner));
+        let _ = std::fs::remove_file(data_dir::queue_env_path(data_dir, &gone.owner));
         broker.release(gone.owner, destroy).await?;
     }
     Ok(())

@@ -3,51 +3,53 @@
 mod args;
 mod control;
 mod manifests;
-mod private_files;
+mod rebirth;
 
+use std::convert::Infallible;
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail, ensure};
 use queuewright_control::Credentials;
 use queuewright_crds::manifests::Manifests;
-use queuewright_keyring::Cipher;
+use queuewright_keyring::{Cipher, Keyring};
 use queuewright_model::{AccessKey, Account};
 use queuewright_replication::{Config, Node};
 use queuewright_storage::{Directory, Disk, Options, Recovered};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Semaphore, SetOnce};
+use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 pub use self::args::Args;
 use self::control::Control;
+use self::rebirth::Rebirth;
 use crate::broker::{self, Broker};
+use crate::data_dir;
 use crate::http::{Budget, Front};
 use crate::sqs::{Access, Polls};
 
-/// The folder of the one Raft group. More groups would get folders beside it.
-const SHARD_DIR: &str = "shard-0";
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// What a broker is made from, once its node has caught up.
-struct Parts {
-    node: Node,
-    cipher: Cipher,
-    polls: Arc<Polls>,
+struct Server {
+    args: Args,
     account: Account,
     manifests: Option<Manifests>,
     endpoint: String,
+    front: Arc<Front>,
+    polls: Arc<Polls>,
+    /// Cancelled by SIGTERM or SIGINT.
+    told_to_stop: CancellationToken,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let told_to_stop = on_signals()?;
     let manifests = args.queues.as_deref().map(queuewright_crds::manifests::load).transpose()?;
     let account = manifests::account(&args, manifests.as_ref())?;
-    let in_data_dir = || format!("cannot use {}", args.data_dir.display());
-    let disk = Arc::new(Directory::lock(&args.data_dir.join(SHARD_DIR)).with_context(in_data_dir)?);
+    let disk = Arc::new(Directory::lock(&data_dir::shard(&args.data_dir)).with_context(|| in_data_dir(&args))?);
 
     // The port opens first, so that health checks pass during a long replay.
     let listener = listen(args.listen)?;
@@ -60,85 +62,140 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         stopping: CancellationToken::new(),
     });
     let serving = tokio::spawn(front.clone().serve(listener));
+    let server = Server { args, account, manifests, endpoint, front, polls: Arc::default(), told_to_stop };
 
-    let polls = Arc::new(Polls::default());
-    let (node, cipher) = start_node(&args, disk, polls.clone()).await.with_context(in_data_dir)?;
-    let parts = Parts { node: node.clone(), cipher, polls, account, manifests, endpoint };
-    let result = tokio::select! {
-        biased;
-        fault = node.faulted() => Err(anyhow!(fault).context(in_data_dir())),
-        failed = open_for_business(&args, parts, &front) => failed,
-        _ = terminate.recv() => Ok(()),
-        _ = interrupt.recv() => Ok(()),
+    let rebirth = match (server.operate(disk.clone(), serving).await, &server.args.control_tls_dir) {
+        (Err(error), Some(tls_dir)) if rebirth::is_damage(&error) => {
+            tracing::error!("{error:#}");
+            let safe = rebirth::others_hold_everything(&server.args.data_dir, tls_dir);
+            let safe = server.told_to_stop.run_until_cancelled(safe).await.transpose()?;
+            Some(safe.unwrap_or(false).then_some(Rebirth::Rebuild).ok_or(error)?)
+        }
+        (result, _) => result?,
     };
-
-    tracing::info!("stopping");
-    node.hand_over().await;
-    front.stopping.cancel();
-    let _ = tokio::time::timeout(DRAIN_TIMEOUT, serving).await;
-    let stopped = node.shut_down().await.with_context(in_data_dir);
-    result.and(stopped)
+    match rebirth.filter(|_| !server.told_to_stop.is_cancelled()) {
+        Some(rebirth) => match rebirth.carry_out(&server.args.data_dir, disk)? {},
+        None => Ok(()),
+    }
 }
 
-async fn start_node(args: &Args, disk: Arc<Directory>, polls: Arc<Polls>) -> anyhow::Result<(Node, Cipher)> {
-    let storage = Options::for_volume(disk.space()?);
-    let recovered = tokio::task::spawn_blocking(|| Recovered::open(disk)).await??;
-    let keyring = private_files::keyring(args.keyring.as_deref(), &args.data_dir, recovered.has_history())?;
-    let config = Config {
-        storage,
-        dialer: args.control_tls_dir.clone().map(control::dialer),
-        memory_limit: args.memory_limit_mib.map(|mib| u64::from(mib) << 20),
-        on_receivable: Box::new(move |queues| polls.wake(queues)),
-    };
-    Ok((Node::start(recovered, config).await?, Cipher::new(keyring)))
-}
+impl Server {
+    /// Runs a node from its start to its shutdown.
+    async fn operate(&self, disk: Arc<Directory>, serving: JoinHandle<()>) -> anyhow::Result<Option<Rebirth>> {
+        let (node, keyring) = self.start_node(disk).await.with_context(|| in_data_dir(&self.args))?;
+        let result = tokio::select! {
+            biased;
+            fault = node.faulted() => Err(anyhow!(fault).context(in_data_dir(&self.args))),
+            rebirth = self.take_orders(&node, &keyring) => rebirth.map(Some),
+            Err(error) = self.serve_clients(&node, Cipher::new(keyring.clone())) => Err(error),
+            () = self.told_to_stop.cancelled() => Ok(None),
+        };
+        tracing::info!("stopping");
+        node.hand_over().await;
+        self.front.stopping.cancel();
+        let _ = tokio::time::timeout(DRAIN_TIMEOUT, serving).await;
+        let stopped = node.shut_down().await.with_context(|| in_data_dir(&self.args));
+        result.and_then(|rebirth| stopped.map(|()| rebirth))
+    }
 
-/// Returns only if the broker cannot go on.
-async fn open_for_business(args: &Args, parts: Parts, front: &Front) -> anyhow::Result<()> {
-    let Parts { node, cipher, polls, account, manifests, endpoint } = parts;
-    match args.control_listen.zip(args.control_tls_dir.clone()) {
-        Some((address, tls_dir)) => {
-            Credentials::from_directory(&tls_dir)?;
-            let control = Control { node: node.clone(), broker: front.broker.clone(), tls_dir };
-            tokio::spawn(Arc::new(control).serve(listen(address)?));
-            if node.cluster_id().is_none() {
-                tracing::info!("the volume is empty: waiting to be initialised, or added to a cluster");
+    async fn start_node(&self, disk: Arc<Directory>) -> anyhow::Result<(Node, Keyring)> {
+        let (args, polls) = (&self.args, self.polls.clone());
+        let mut storage = Options::for_volume(disk.space()?);
+        storage.segment_bytes = args.segment_kib.map_or(storage.segment_bytes, |kib| u64::from(kib) << 10);
+        let recovered = tokio::task::spawn_blocking(|| Recovered::open(disk)).await??;
+        let keyring = data_dir::keyring(args.keyring.as_deref(), &args.data_dir, recovered.has_history())?;
+        broker::open_secret(&data_dir::key_proof(&args.data_dir), &Cipher::new(keyring.clone()))?;
+        let config = Config {
+            storage,
+            dialer: args.control_tls_dir.clone().map(control::dialer),
+            memory_limit: args.memory_limit_mib.map(|mib| u64::from(mib) << 20),
+            on_receivable: Box::new(move |queues| polls.wake(queues)),
+        };
+        Ok((Node::start(recovered, config).await?, keyring))
+    }
+
+    /// Serves the control port or, with none, makes this a cluster of one. The port outlives this future, so that
+    /// peers can still be answered while the lead is handed over.
+    async fn take_orders(&self, node: &Node, keyring: &Keyring) -> anyhow::Result<Rebirth> {
+        let Some((address, tls_dir)) = self.args.control_listen.zip(self.args.control_tls_dir.clone()) else {
+            let voters = node.status().members.iter().filter(|member| member.voter).count();
+            ensure!(voters <= 1, "this data directory is one of {voters} replicas, so --control-listen is needed");
+            node.initialize().await?;
+            return std::future::pending().await;
+        };
+        Credentials::from_directory(&tls_dir)?;
+        let control = Arc::new(Control {
+            node: node.clone(),
+            broker: self.front.broker.clone(),
+            tls_dir,
+            data_dir: self.args.data_dir.clone(),
+            keyring: keyring.clone(),
+            restoring: Default::default(),
+            rebirth: SetOnce::new(),
+        });
+        tokio::spawn(control.clone().serve(listen(address)?));
+        if node.cluster_id().is_none() {
+            tracing::info!("the volume is empty: waiting to be initialised, restored, or added to a cluster");
+        }
+        tokio::select! {
+            rebirth = control.rebirth.wait() => {
+                // Long enough for whoever gave the order to get an answer.
+                tokio::time::sleep(Duration::from_millis(200)).await;
+                Ok(*rebirth)
             }
+            never = rebirth::note_peers(node, &self.args.data_dir) => match never {},
         }
-        None if node.status().members.len() > 1 => {
-            anyhow::bail!("this data directory belongs to a cluster of several replicas, so --control-listen is needed")
-        }
-        None => node.initialize().await?,
     }
-    node.ready().await;
-    let tokens = broker::unlock(&node, &cipher).await?;
-    let root_key = match args.root_access_key_id.clone().zip(args.root_secret_access_key.clone()) {
-        _ if args.no_auth => None,
-        Some((id, secret)) => Some(AccessKey { id, secret }),
-        None => Some(private_files::root_key(&args.data_dir, &endpoint, &account.region)?),
-    };
-    if args.no_auth {
-        tracing::warn!("--no-auth is set: anyone who can reach {} can do anything", args.listen);
-    }
-    let broker = Broker {
-        access: Access::new(&account, root_key.as_ref()),
-        cooldowns: !args.no_cooldowns,
-        stopping: front.stopping.clone(),
-        missing_key: SetOnce::new(),
-        node,
-        cipher,
-        tokens,
-        account,
-        polls,
-    };
-    if let Some(manifests) = manifests {
-        manifests::apply(&broker, &manifests.queues, &args.data_dir, &endpoint).await?;
-    }
-    let _ = front.broker.set(broker);
-    let _ = writeln!(std::io::stdout(), "Queuewright is serving SQS at {endpoint}");
 
-    let number = front.broker.wait().await.missing_key.wait().await;
-    Err(anyhow!("another replica now encrypts with key {number}. Start this one again, with that key in its keyring"))
+    async fn serve_clients(&self, node: &Node, cipher: Cipher) -> anyhow::Result<Infallible> {
+        let Self { args, account, endpoint, front, .. } = self;
+        node.ready().await;
+        let tokens = broker::unlock(node, &cipher).await?;
+        data_dir::save_key_proof(&args.data_dir, &node.read(|state| state.sealed_secrets().clone()))?;
+        let root_key = match args.root_access_key_id.clone().zip(args.root_secret_access_key.clone()) {
+            _ if args.no_auth => None,
+            Some((id, secret)) => Some(AccessKey { id, secret }),
+            None => Some(data_dir::root_key(&args.data_dir, endpoint, &account.region)?),
+        };
+        if args.no_auth {
+            tracing::warn!("--no-auth is set: anyone who can reach {} can do anything", args.listen);
+        }
+        let broker = Broker {
+            node: node.clone(),
+            cipher,
+            tokens,
+            account: account.clone(),
+            access: Access::new(account, root_key.as_ref()),
+            polls: self.polls.clone(),
+            cooldowns: !args.no_cooldowns,
+            stopping: front.stopping.clone(),
+            missing_key: SetOnce::new(),
+        };
+        if let Some(manifests) = &self.manifests {
+            manifests::apply(&broker, &manifests.queues, &args.data_dir, endpoint).await?;
+        }
+        let _ = front.broker.set(broker);
+        let _ = writeln!(std::io::stdout(), "Queuewright is serving SQS at {endpoint}");
+
+        let number = front.broker.wait().await.missing_key.wait().await;
+        bail!("another replica now encrypts with key {number}. Start this one again, with that key in its keyring")
+    }
+}
+
+fn in_data_dir(args: &Args) -> String {
+    format!("cannot use {}", args.data_dir.display())
+}
+
+fn on_signals() -> anyhow::Result<CancellationToken> {
+    let token = CancellationToken::new();
+    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+        let (mut signals, token) = (signal(kind)?, token.clone());
+        tokio::spawn(async move {
+            signals.recv().await;
+            token.cancel();
+        });
+    }
+    Ok(token)
 }
 
 fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {

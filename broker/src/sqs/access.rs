@@ -47,6 +47,16 @@ impl Access {
         Self { root, root_key, queue_keys: RwLock::default(), policies: RwLock::default() }
     }
 
+    /// For calls of our own that have no body, and concern the whole broker.
+    pub fn require_root(&self, parts: &http::request::Parts, account: &Account) -> Result<(), Error> {
+        let Some((root_id, key)) = &self.root_key else { return Ok(()) };
+        let claim = Claim::parse(parts).map_err(bad_signature)?.filter(|claim| claim.access_key_id() == root_id);
+        let claim = claim.ok_or_else(|| ErrorKind::AccessDenied.with("Only the root key may do this."))?;
+        claim
+            .verify(parts, &[], &key.secret, Scope { region: &account.region, service: "sqs" }, now_secs())
+            .map_err(bad_signature)
+    }
+
     fn policy_of(&self, info: &QueueInfo) -> Result<Option<Arc<Policy>>, Error> {
         let Some(text) = &info.policy else { return Ok(None) };
         if let Some((_, policy)) = self.policies.read().get(&info.id).filter(|(cached, _)| Arc::ptr_eq(cached, text)) {

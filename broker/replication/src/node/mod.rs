@@ -23,7 +23,7 @@ use crate::log::Log;
 use crate::machine::{Applied, Machine};
 use crate::peer::{CatchUp, Network};
 use crate::reads::Rounds;
-use crate::{Dialer, Error, Fault, Raft, proposer, roster, ticker, upkeep};
+use crate::{Dialer, Error, Fault, Raft, proposer, refound, roster, ticker, upkeep};
 
 pub struct Config {
     pub storage: Options,
@@ -111,8 +111,7 @@ impl Node {
 
     /// Makes an empty node the only voter of a new cluster. A node that has joined one is left alone.
     pub async fn initialize(&self) -> Result<(), Fault> {
-        // A cluster id that is this node's own marks a start that was cut short, and may be finished.
-        let own = u128::from(self.core.id) << 64 | u128::from(rand::random::<u64>());
+        let own = refound::new_cluster_id(self.core.id);
         self.core.on_disk(move |core| core.edit_note(|note| note.cluster_id = note.cluster_id.or(Some(own)))).await?;
         if self.core.note().cluster_id.is_some_and(|id| id >> 64 == own >> 64) && self.core.store.range().end == 0 {
             let alone = BTreeMap::from([(self.core.id, BasicNode::default())]);
@@ -208,10 +207,13 @@ impl Node {
 
     /// Unless there was a fault, this writes a checkpoint, so that the next start has nothing to replay.
     pub async fn shut_down(&self) -> Result<(), Fault> {
+        // From here on, "consensus stopped" is no fault.
+        let before = self.core.fault.borrow().clone();
         self.stop.cancel();
         self.core.proposer.close();
         let _ = tokio::time::timeout(Duration::from_secs(3), self.raft.shutdown()).await;
-        let fault = self.core.fault.borrow().clone();
+        let fault =
+            before.or_else(|| self.core.fault.borrow().clone().filter(|fault| matches!(fault, Fault::Storage(_))));
         let healthy = fault.is_none();
         let closed = self.core.on_disk(move |core| {
             let applied = healthy.then(|| core.applied.lock().clone());

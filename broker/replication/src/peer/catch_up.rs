@@ -51,7 +51,8 @@ pub(super) async fn send(
     };
     tracing::info!(to, as_of = last.index, ?after, "sending a snapshot");
     let (out, mut pieces) = mpsc::channel(2);
-    let read = async { Ok(hold.0.on_disk(move |_| export.send(after, &out)).await?) };
+    let read =
+        async { Ok(hold.0.on_disk(move |_| export.send(after, |piece| out.blocking_send(piece).is_ok())).await?) };
     let write = async {
         while let Some(piece) = pieces.recv().await {
             call(Request::Piece(piece), PIECE_TIMEOUT).await?;

@@ -1,5 +1,14 @@
-//! What would be Secrets in a cluster: the keyring, the root key, and each Queue's env file.
+//! A data directory: the log's folder and, with no cluster, what would be Secrets.
+//!
+//! ```text
+//! shard-0/                                 the log of the one Raft group
+//! keyring
+//! credentials/root.env
+//! credentials/NAMESPACE/NAME-queue.env
+//! peers                                    the other replicas, for when the log is too damaged to say
+//! ```
 
+use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
@@ -8,6 +17,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 use queuewright_keyring::{Keyring, generate_access_key};
 use queuewright_model::{AccessKey, Owner};
+use sha2::{Digest, Sha256};
+
+use crate::broker::SealedSecrets;
+
+pub const DEFAULT: &str = "queuewright-data";
+
+pub fn shard(data_dir: &Path) -> PathBuf {
+    data_dir.join("shard-0")
+}
 
 /// Replaces a file that only this user can read, so that a crash leaves the old one or the new one.
 pub fn write(path: &Path, text: &str) -> anyhow::Result<()> {
@@ -56,6 +74,24 @@ pub fn keyring(named: Option<&Path>, data_dir: &Path, has_data: bool) -> anyhow:
     }
 }
 
+fn key_proof_path(data_dir: &Path) -> PathBuf {
+    shard(data_dir).join("key-proof")
+}
+
+/// Keeps a copy of what proves a keyring right, so that a wrong one is refused before the log is written to.
+pub fn save_key_proof(data_dir: &Path, sealed: &SealedSecrets) -> anyhow::Result<()> {
+    let json = serde_json::to_string(sealed)?;
+    write(&key_proof_path(data_dir), &(hex::encode(Sha256::digest(&json)) + &json))
+}
+
+/// Empty if it is missing or damaged. The log has the original, which is checked in any case.
+pub fn key_proof(data_dir: &Path) -> SealedSecrets {
+    let text = fs::read(key_proof_path(data_dir)).unwrap_or_default();
+    let (checksum, json) = text.split_at_checked(64).unwrap_or_default();
+    let sound = hex::encode(Sha256::digest(json)).as_bytes() == checksum;
+    serde_json::from_slice(json).ok().filter(|_| sound).unwrap_or_default()
+}
+
 pub fn queue_env_path(data_dir: &Path, owner: &Owner) -> PathBuf {
     // A resource's name may be nearly as long as a file's, which leaves no room for the suffix.
     let file = match owner.name.len() {
@@ -65,19 +101,24 @@ pub fn queue_env_path(data_dir: &Path, owner: &Owner) -> PathBuf {
     data_dir.join("credentials").join(&owner.namespace).join(file)
 }
 
+const ROOT_ENV: &str = "credentials/root.env";
+
+pub fn root_variables(data_dir: &Path) -> anyhow::Result<Option<BTreeMap<String, String>>> {
+    Ok(read_if_there(&data_dir.join(ROOT_ENV))?.map(|text| {
+        let pairs = text.trim_start_matches('\u{feff}').lines().filter_map(|line| line.split_once('='));
+        pairs.map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned())).collect()
+    }))
+}
+
 /// The root key that this data directory keeps, made if there is none. Its file gets today's endpoint.
 pub fn root_key(data_dir: &Path, endpoint: &str, region: &str) -> anyhow::Result<AccessKey> {
-    let path = data_dir.join("credentials/root.env");
-    let key = match read_if_there(&path)? {
+    let path = data_dir.join(ROOT_ENV);
+    let key = match root_variables(data_dir)? {
         None => generate_access_key(),
-        Some(text) => {
-            let value = |name: &str| {
-                let lines = text.trim_start_matches('\u{feff}').lines().filter_map(|line| line.split_once('='));
-                let found = lines
-                    .filter(|(found, _)| found.trim() == name)
-                    .map(|(_, value)| value.trim().to_owned())
-                    .next_back();
-                found.filter(|value| !value.is_empty()).with_context(|| format!("{} has no {name}", path.display()))
+        Some(variables) => {
+            let value = |name| {
+                let found = variables.get(name).filter(|value| !value.is_empty());
+                found.cloned().with_context(|| format!("{} has no {name}", path.display()))
             };
             AccessKey { id: value("AWS_ACCESS_KEY_ID")?, secret: value("AWS_SECRET_ACCESS_KEY")? }
         }
@@ -85,4 +126,10 @@ pub fn root_key(data_dir: &Path, endpoint: &str, region: &str) -> anyhow::Result
     write_env(&path, &key.environment(endpoint, region))?;
     tracing::info!("to use the root key, run: set -a; . {}; set +a", path.display());
     Ok(key)
+}
+
+/// Renames a folder of the data directory, durably.
+pub fn rename(data_dir: &Path, from: &Path, to: &Path) -> anyhow::Result<()> {
+    let renamed = fs::rename(from, to).and_then(|()| File::open(data_dir)?.sync_all());
+    renamed.with_context(|| format!("cannot rename {}", from.display()))
 }

@@ -1,0 +1,150 @@
+//! `queuewright bench`: producers and consumers against any SQS endpoint, with every message accounted for.
+
+mod ledger;
+mod report;
+mod workers;
+
+use std::cell::{Cell, RefCell};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, ensure};
+use clap::value_parser;
+use futures::future::try_join_all;
+use queuewright_model::{AccessKey, Account, FIFO_SUFFIX, is_fifo_name};
+use serde_json::json;
+
+use self::ledger::{LABEL_BYTES, Ledger};
+use self::report::{Latencies, Report};
+use self::workers::Run;
+use crate::client::{Connection, DEFAULT_ENDPOINT, Endpoint};
+use crate::progress::Progress;
+
+/// A message that has not come after this long, which is more than a visibility timeout, is lost.
+const GIVE_UP_AFTER: Duration = Duration::from_secs(45);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// With several, workers are spread over them [default: AWS_ENDPOINT_URL_SQS, or http://127.0.0.1:9324]
+    #[arg(long, env = "QUEUEWRIGHT_ENDPOINT", value_delimiter = ',', value_name = "URL")]
+    endpoint: Vec<String>,
+    /// Use this queue and keep it, in place of a new one. Every message in it that a consumer gets is deleted
+    #[arg(long, env = "QUEUEWRIGHT_QUEUE", value_name = "NAME")]
+    queue: Option<String>,
+    /// With none, drain --queue
+    #[arg(long, env = "QUEUEWRIGHT_PRODUCERS", default_value_t = 32, value_parser = value_parser!(u32).range(..10_000))]
+    producers: u32,
+    /// With none, fill --queue
+    #[arg(long, env = "QUEUEWRIGHT_CONSUMERS", default_value_t = 32, value_parser = value_parser!(u32).range(..10_000))]
+    consumers: u32,
+    /// Messages in each call. With 1, the single-message actions are used
+    #[arg(long, env = "QUEUEWRIGHT_BATCH", default_value_t = 10, value_parser = value_parser!(u32).range(1..=10))]
+    batch: u32,
+    /// Bytes in each body
+    #[arg(long, env = "QUEUEWRIGHT_SIZE", default_value_t = 1024, value_parser = value_parser!(u32).range(LABEL_BYTES as i64..=1 << 20))]
+    size: u32,
+    /// How long to send. Consumers then go on until they have everything
+    #[arg(long, env = "QUEUEWRIGHT_SECONDS", default_value_t = 5)]
+    seconds: u64,
+    /// Send this many, however long it takes
+    #[arg(long, env = "QUEUEWRIGHT_MESSAGES", conflicts_with = "seconds")]
+    messages: Option<u64>,
+    /// Use a FIFO queue with about this many groups, and check their order
+    #[arg(long, env = "QUEUEWRIGHT_FIFO_GROUPS", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    fifo_groups: Option<u32>,
+    #[arg(short, long, env = "QUEUEWRIGHT_OUTPUT", default_value = "table")]
+    output: Output,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Output {
+    Table,
+    Json,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    ensure!(args.producers > 0 && args.consumers > 0 || args.queue.is_some(), "filling or draining needs --queue");
+    let fifo = args.fifo_groups.is_some();
+    let suffix = if fifo { FIFO_SUFFIX } else { "" };
+    let name = args.queue.clone().unwrap_or_else(|| format!("queuewright-bench-{:08x}{suffix}", rand::random::<u32>()));
+    ensure!(is_fifo_name(&name) == fifo, "a queue whose name ends in .fifo goes with --fifo-groups");
+    let endpoints = endpoints(&args.endpoint)?;
+    let connection = |number: u32| Connection::new(endpoints[number as usize % endpoints.len()].clone());
+    let attributes = if fifo { json!({"FifoQueue": "true"}) } else { json!({}) };
+    let created = connection(0).call("CreateQueue", json!({"QueueName": name, "Attributes": attributes})).await;
+    let url = created.context("cannot create the queue")?["QueueUrl"].clone();
+
+    let groups_each = args.fifo_groups.map(|groups| groups.div_ceil(args.producers.max(1)));
+    let run = Run {
+        url: url.to_string(),
+        ledger: RefCell::new(Ledger::new(args.producers, args.size as usize, groups_each)),
+        latencies: RefCell::new(Latencies::new()),
+        retries: Cell::new(0),
+        started: Instant::now(),
+        last_progress: Cell::new(Instant::now()),
+        args: &args,
+    };
+    let sending = Cell::new(true);
+    let produce = async {
+        try_join_all((0..args.producers).map(|number| run.produce(number, connection(number)))).await?;
+        sending.set(false);
+        std::future::pending().await
+    };
+    let consume = async {
+        try_join_all((0..args.consumers).map(|number| run.consume(connection(number)))).await?;
+        std::future::pending().await
+    };
+    let result: anyhow::Result<()> = tokio::select! {
+        result = produce => result,
+        result = consume => result,
+        () = watch(&run, &sending) => Ok(()),
+        _ = tokio::signal::ctrl_c() => Err(anyhow::anyhow!("interrupted")),
+    };
+    if args.queue.is_none() {
+        let deleted = connection(0).call("DeleteQueue", json!({"QueueUrl": url})).await;
+        deleted.map(drop).unwrap_or_else(|error| tracing::warn!("cannot delete the queue {name}: {error:#}"));
+    }
+    result?;
+
+    let report = Report::of(&run);
+    match args.output {
+        Output::Table => print!("{report}"),
+        Output::Json => println!("{}", serde_json::to_string(&report)?),
+    }
+    ensure!(report.is_sound(), "messages were lost, altered or out of order");
+    Ok(())
+}
+
+/// Shows progress, and returns when the run is over.
+async fn watch(run: &Run<'_>, sending: &Cell<bool>) {
+    let (fill, drain) = (run.args.consumers == 0, run.args.producers == 0);
+    let progress = Progress::new(if fill { "messages sent" } else { "messages deleted" });
+    loop {
+        tokio::time::sleep(Duration::from_millis(50)).await;
+        let (ledger, quiet) = (run.ledger.borrow(), run.last_progress.get().elapsed());
+        progress.set(
+            if fill { ledger.sent } else { ledger.deleted },
+            run.args.messages.unwrap_or(ledger.sent).max(ledger.deleted),
+        );
+        let over = if drain {
+            quiet > Duration::from_secs(2)
+        } else {
+            fill || ledger.outstanding() == 0 || quiet > GIVE_UP_AFTER
+        };
+        if over && !sending.get() {
+            return;
+        }
+    }
+}
+
+fn endpoints(given: &[String]) -> anyhow::Result<Vec<std::sync::Arc<Endpoint>>> {
+    let variable =
+        |names: &[&str]| names.iter().find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
+    let key = variable(&["AWS_ACCESS_KEY_ID"])
+        .zip(variable(&["AWS_SECRET_ACCESS_KEY"]))
+        .map(|(id, secret)| AccessKey { id, secret });
+    let key = key.context("set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to a key that may create queues")?;
+    let region = variable(&["AWS_REGION", "AWS_DEFAULT_REGION"]).unwrap_or(Account::DEFAULT_REGION.to_owned());
+    let usual = [variable(&["AWS_ENDPOINT_URL_SQS", "AWS_ENDPOINT_URL"]).unwrap_or(DEFAULT_ENDPOINT.to_owned())];
+    let urls = if given.is_empty() { &usual[..] } else { given };
+    urls.iter().map(|url| Endpoint::new(url, &key, variable(&["AWS_SESSION_TOKEN"]).as_deref(), &region)).collect()
+}

@@ -1,0 +1,180 @@
+//! `queuewright cluster`: what the operator does for a Broker, for people who run plain processes.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, bail, ensure};
+use futures::future::join_all;
+use queuewright_control::{Client, Credentials, Generation, Status};
+use queuewright_keyring::{Keyring, generate_access_key};
+
+use crate::data_dir;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    verb: Verb,
+    /// The folder that every replica has a copy of
+    #[arg(
+        long,
+        global = true,
+        env = "QUEUEWRIGHT_CONTROL_TLS_DIR",
+        default_value = "queuewright-secrets",
+        value_name = "DIR"
+    )]
+    control_tls_dir: PathBuf,
+    /// How long to wait for the cluster. It goes on with the change regardless
+    #[arg(long, global = true, env = "QUEUEWRIGHT_WAIT", default_value_t = 600, value_name = "SECONDS")]
+    wait: u64,
+}
+
+#[derive(clap::Subcommand)]
+enum Verb {
+    /// Make that folder: certificates, a keyring and a root key
+    Secrets,
+    /// Start a new cluster on these empty replicas
+    Init(Addresses),
+    /// Make these replicas the voters, in place of the present ones. At least one must be a member already
+    Resize(Addresses),
+    /// Show what each replica knows
+    Status(Addresses),
+    /// After losing the majority for good, make this survivor the only voter of a new cluster
+    Recover {
+        #[arg(value_name = "HOST:PORT")]
+        address: String,
+    },
+}
+
+#[derive(clap::Args)]
+struct Addresses {
+    /// Control ports, as the replicas reach each other
+    #[arg(required = true, value_name = "HOST:PORT")]
+    addresses: Vec<String>,
+}
+
+pub async fn run(Args { verb, control_tls_dir, wait }: Args) -> anyhow::Result<()> {
+    let connect = |addresses: &[String]| {
+        let credentials = Credentials::from_directory(&control_tls_dir)?;
+        anyhow::Ok(
+            addresses.iter().map(|address| Client::new(address.clone(), credentials.clone())).collect::<Vec<_>>(),
+        )
+    };
+    let work = async {
+        match verb {
+            Verb::Secrets => make_secrets(&control_tls_dir),
+            Verb::Init(Addresses { addresses }) => init(&connect(&addresses)?, &addresses).await,
+            Verb::Resize(Addresses { addresses }) => resize(&connect(&addresses)?, &addresses).await,
+            Verb::Status(Addresses { addresses }) => show(&connect(&addresses)?, &addresses).await,
+            Verb::Recover { address } => recover(&connect(&[address])?[0]).await,
+        }
+    };
+    let finished = tokio::time::timeout(Duration::from_secs(wait), work).await;
+    finished.ok().context("that has not finished yet. `queuewright cluster status` shows how it stands")?
+}
+
+fn make_secrets(directory: &Path) -> anyhow::Result<()> {
+    let Generation { ca, certificate, key } = Generation::issue(SystemTime::now().duration_since(UNIX_EPOCH)?)?;
+    let root = generate_access_key();
+    let root =
+        format!("QUEUEWRIGHT_ROOT_ACCESS_KEY_ID={}\nQUEUEWRIGHT_ROOT_SECRET_ACCESS_KEY={}\n", root.id, root.secret);
+    let files = [
+        ("ca.crt", ca),
+        ("tls.crt", certificate),
+        ("tls.key", key),
+        ("keyring", Keyring::generate().to_text()),
+        ("root.env", root),
+    ];
+    if let Some((name, _)) = files.iter().find(|(name, _)| directory.join(name).exists()) {
+        bail!("{} exists, and is never overwritten", directory.join(name).display());
+    }
+    files.iter().try_for_each(|(name, text)| data_dir::write(&directory.join(name), text))?;
+    println!("Made {}. Give each replica a copy, and keep one somewhere safe.", directory.display());
+    Ok(())
+}
+
+fn check_count(addresses: &[String]) -> anyhow::Result<()> {
+    ensure!(matches!(addresses.len(), 1 | 3 | 5), "a cluster has 1, 3 or 5 replicas");
+    ensure!(
+        addresses.iter().collect::<std::collections::BTreeSet<_>>().len() == addresses.len(),
+        "an address is repeated"
+    );
+    Ok(())
+}
+
+async fn pause() {
+    tokio::time::sleep(Duration::from_millis(100)).await;
+}
+
+async fn statuses(clients: &[Client]) -> Vec<Option<Status>> {
+    join_all(clients.iter().map(Client::status)).await.into_iter().map(Result::ok).collect()
+}
+
+async fn init(clients: &[Client], addresses: &[String]) -> anyhow::Result<()> {
+    check_count(addresses)?;
+    // One that does not answer might hold a cluster already, and two clusters must never come of one.
+    for (client, address) in clients.iter().zip(addresses) {
+        let status = client.status().await.with_context(|| format!("cannot reach {address}"))?;
+        ensure!(
+            status.cluster_id.is_none(),
+            "{address} belongs to a cluster already. Use `queuewright cluster resize`"
+        );
+    }
+    clients[0].initialize().await?;
+    resize(clients, addresses).await
+}
+
+async fn resize(clients: &[Client], addresses: &[String]) -> anyhow::Result<()> {
+    check_count(addresses)?;
+    let mut clusters: Vec<_> = statuses(clients).await.into_iter().filter_map(|status| status?.cluster_id).collect();
+    clusters.dedup();
+    ensure!(!clusters.is_empty(), "none of those replicas answers as a member of a cluster");
+    ensure!(
+        clusters.len() == 1,
+        "those replicas belong to different clusters. Empty the data directories that should join"
+    );
+    while !join_all(clients.iter().map(|client| client.set_roster(addresses))).await.iter().any(Result::is_ok) {
+        pause().await;
+    }
+    tracing::info!("waiting for every replica to catch up");
+    loop {
+        let all = statuses(clients).await;
+        let is_listed = |id| all.iter().flatten().any(|status| status.node_id == id);
+        let is_settled = |status: &Status| {
+            let members = &status.members;
+            status.ready
+                && members.len() == all.len()
+                && members.iter().all(|member| member.voter && is_listed(member.node_id))
+        };
+        if all.iter().all(|status| status.as_ref().is_some_and(is_settled)) {
+            return show(clients, addresses).await;
+        }
+        pause().await;
+    }
+}
+
+async fn recover(client: &Client) -> anyhow::Result<()> {
+    let old = client.status().await?.cluster_id.context("that replica is empty")?;
+    client.recover(&old).await?;
+    while !client.status().await.is_ok_and(|status| status.ready && status.cluster_id.as_ref() != Some(&old)) {
+        pause().await;
+    }
+    println!("It is now a cluster of one. Empty the others' data directories, then use `queuewright cluster resize`.");
+    Ok(())
+}
+
+async fn show(clients: &[Client], addresses: &[String]) -> anyhow::Result<()> {
+    let width = addresses.iter().map(String::len).max().unwrap_or(0).max("ADDRESS".len());
+    println!("{:width$}  {:9}  {:5}  {:8}  {:>12}  CLUSTER", "ADDRESS", "ROLE", "READY", "MAJORITY", "APPLIED");
+    for (client, address) in clients.iter().zip(addresses) {
+        match client.status().await {
+            Ok(Status { role, ready, in_touch, applied_index, cluster_id, .. }) => println!(
+                "{address:width$}  {:9}  {ready:5}  {in_touch:8}  {:>12}  {}",
+                format!("{role:?}"),
+                applied_index.unwrap_or(0),
+                cluster_id.as_deref().unwrap_or("none")
+            ),
+            Err(error) => println!("{address:width$}  {error}"),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! Responses that are whole, and responses that stream.
+
+use std::convert::Infallible;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use bytes::Bytes;
+use http::{Response, StatusCode};
+use http_body_util::{Either, Full};
+use hyper::body::Frame;
+use tokio::sync::mpsc;
+
+pub type Body = Either<Full<Bytes>, Chunks>;
+
+pub struct Chunks(mpsc::Receiver<Bytes>);
+
+impl hyper::body::Body for Chunks {
+    type Data = Bytes;
+    type Error = Infallible;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+        self.0.poll_recv(context).map(|chunk| chunk.map(Frame::data).map(Ok))
+    }
+}
+
+pub fn whole(bytes: impl Into<Bytes>) -> Body {
+    Either::Left(Full::new(bytes.into()))
+}
+
+pub fn plain(status: StatusCode, text: impl Into<Bytes>) -> Response<Body> {
+    let mut response = Response::new(whole(text));
+    *response.status_mut() = status;
+    response
+}
+
+pub fn streamed(chunks: mpsc::Receiver<Bytes>) -> Response<Body> {
+    Response::new(Either::Right(Chunks(chunks)))
+}
