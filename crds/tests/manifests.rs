@@ -50,6 +50,8 @@ fn every_field_reaches_the_desired_state_and_absent_ones_are_defaults() {
     let loaded = load(queue("a, namespace: shop", spec) + &queue("z.fifo, namespace: shop", "tags: ")).unwrap();
     let owner = Owner { namespace: "shop".into(), name: "a".into() };
     let bare = DesiredQueue {
+        access: Default::default(),
+        key_generation: 1,
         owner: owner.sibling("z.fifo"),
         name: "z.fifo".into(),
         settings: Settings::default(),

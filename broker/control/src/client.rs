@@ -9,7 +9,7 @@ use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::client::conn::http1::{self, SendRequest};
 use hyper_util::rt::TokioIo;
-use queuewright_model::{DesiredQueue, ManagedQueue, QueueReport, Rejection};
+use queuewright_model::{AccessKey, DesiredIdentity, DesiredQueue, ManagedQueue, Owner, QueueReport, Rejection};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
@@ -93,6 +93,20 @@ impl Client {
 
     pub async fn list_queues(&self) -> Result<Vec<ManagedQueue>, Error> {
         self.call(path::LIST_QUEUES, &()).await
+    }
+
+    /// Makes the identity match, and gives its current key. A repeat writes nothing.
+    pub async fn declare_identity(&self, desired: &DesiredIdentity) -> Result<AccessKey, Error> {
+        self.call(path::DECLARE_IDENTITY, desired).await
+    }
+
+    /// Ends its keys for good, unless the broker knows it under another UID, or not at all.
+    pub async fn delete_identity(&self, owner: &Owner, uid: &str) -> Result<(), Error> {
+        self.call(path::DELETE_IDENTITY, &(owner, uid)).await
+    }
+
+    pub async fn list_identities(&self) -> Result<Vec<DesiredIdentity>, Error> {
+        self.call(path::LIST_IDENTITIES, &()).await
     }
 
     async fn call<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T, Error> {

@@ -17,6 +17,9 @@ pub mod path {
     pub const DECLARE_QUEUE: &str = "/v1/queues/declare";
     pub const RELEASE_QUEUE: &str = "/v1/queues/release";
     pub const LIST_QUEUES: &str = "/v1/queues/list";
+    pub const DECLARE_IDENTITY: &str = "/v1/identities/declare";
+    pub const DELETE_IDENTITY: &str = "/v1/identities/delete";
+    pub const LIST_IDENTITIES: &str = "/v1/identities/list";
 }
 
 /// What one process knows. It answers without a majority.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{RedriveAllowPolicy, Settings, Tags};
+use crate::{AccessPolicy, RedriveAllowPolicy, Settings, Tags};
 
 /// The Queue resource that owns a queue. There is no UID, so that applying a manifest again finds its queue.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -38,6 +38,10 @@ pub struct DesiredQueue {
     pub dead_letter: Option<DeadLetterRef>,
     pub redrive_allow: Option<RedriveAllowPolicy>,
     pub tags: Tags,
+    pub access: AccessPolicy,
+    /// From 1. Raising it makes a new key. The key of the generation just before stays valid, so that running pods do
+    /// not fail, and all older ones stop at once. A lower number than the broker has seen changes nothing.
+    pub key_generation: u32,
     pub deletion_policy: DeletionPolicy,
 }
 
@@ -58,7 +62,7 @@ pub enum DeletionPolicy {
 /// The broker has made the queue match. Only its dead-letter link may still be waiting.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct QueueReport {
-    /// Has Send and Consume on this queue alone, and stays the same for as long as the queue exists.
+    /// Has Send and Consume on this queue alone, and stays the same until its generation is raised.
     pub access_key: AccessKey,
     pub waiting: Option<Waiting>,
 }

@@ -1,11 +1,13 @@
 //! The words that the operator, the manifest loader and the broker share: limits, queue names and settings, and the
 //! desired state of a queue that a manifest owns. Plain data, with no I/O.
 
+mod access;
 mod desired;
 pub mod limits;
 mod names;
 mod settings;
 
+pub use access::{AccessPolicy, DesiredIdentity, Grant, Grantee, StandsFor, token_audience};
 pub use desired::{
     AccessKey, DeadLetterRef, DeletionPolicy, DesiredQueue, ManagedQueue, Owner, QueueReport, Rejection, Waiting,
 };

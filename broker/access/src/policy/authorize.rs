@@ -19,7 +19,7 @@ pub struct Request<'a> {
     pub context: Context<'a>,
 }
 
-/// What conditions can test, besides the caller and the queue's ARN.
+/// What a decision can rest on, besides the caller and the queue's ARN.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Context<'a> {
     pub now_secs: u64,
@@ -32,6 +32,8 @@ pub struct Context<'a> {
     /// The keys that UntagQueue would remove.
     pub removed_tag_keys: &'a [String],
     pub resource_tags: Option<&'a Tags>,
+    /// A grant in the queue's manifest names this caller and covers this action.
+    pub granted: bool,
 }
 
 /// Its text is the message of SQS's AccessDenied.
@@ -70,6 +72,9 @@ fn decide(facts: Facts<'_>) -> Result<(), Reason> {
         Kind::Root { .. } | Kind::Service { .. } | Kind::Anonymous => true,
     };
     let resource_allows = allowance(request.resource_policy, facts).ok_or(Reason::ResourceDenies)?;
+
+    let (identity_allows, resource_allows) =
+        if request.context.granted { (true, Reach::Caller) } else { (identity_allows, resource_allows) };
 
     match (same_account, identity_allows, resource_allows) {
         (true, true, _) | (true, _, Reach::Caller) => Ok(()),

@@ -8,6 +8,7 @@
 //! | Another account's user | its identity policy allows, and the queue's policy allows it or its account |
 //! | A service, or an unsigned caller | the queue's policy allows |
 //!
+//! A manifest's [grant](GrantAction) counts as an Allow on both sides.
 //! The last three never get an [owner-only](Action::owner_only) action. A Deny binds the queue's root too, except in
 //! the calls that it needs to find, read and mend the policy.
 
@@ -17,6 +18,7 @@ mod caller;
 mod condition;
 mod document;
 mod error;
+mod grant;
 mod json;
 mod key;
 mod pattern;
@@ -29,4 +31,5 @@ pub use authorize::{Context, Denial, Request, authorize};
 pub use caller::Caller;
 pub use document::Policy;
 pub use error::PolicyError;
+pub use grant::GrantAction;
 pub use permission::{PermissionError, add_permission, remove_permission};

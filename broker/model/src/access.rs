@@ -1,0 +1,68 @@
+//! Who may use a queue, as manifests say it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Owner;
+
+/// A Queue's `accessPolicy`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AccessPolicy {
+    pub grants: Vec<Grant>,
+    /// An AWS queue policy, as `queuewright_access::policy::Policy::text` gives it.
+    pub document: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Grant {
+    pub grantee: Grantee,
+    /// Group names and SQS action names, each of which `queuewright_access::policy::GrantAction::named` knows.
+    pub actions: Vec<String>,
+}
+
+/// A caller that a manifest stands behind.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Grantee {
+    ServiceAccount(Owner),
+    Identity(Owner),
+    /// A Queue's own key. No grant names one.
+    Queue(Owner),
+}
+
+/// Its name in an ARN: `arn:aws:iam::ACCOUNT:user/NAME`.
+impl fmt::Display for Grantee {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ServiceAccount(owner) => write!(f, "serviceaccount/{owner}"),
+            Self::Identity(owner) => write!(f, "identity/{owner}"),
+            Self::Queue(owner) => write!(f, "queue/{owner}"),
+        }
+    }
+}
+
+/// A pure function of one Identity manifest.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DesiredIdentity {
+    pub owner: Owner,
+    /// The resource's UID, or empty with no cluster. Under another UID it is another Identity, with another key.
+    pub uid: String,
+    /// As [`DesiredQueue::key_generation`](crate::DesiredQueue::key_generation).
+    pub key_generation: u32,
+    /// An AWS identity policy. The broker trusts its caller to allow this and `stands_for` only in its own namespace.
+    pub policy: Option<String>,
+    pub stands_for: Option<StandsFor>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StandsFor {
+    /// With a policy, a user of that account. With none, its root. The Broker's own account counts as not set.
+    Account(String),
+    /// A service has no identity policy.
+    Service { name: String, source_arn: Option<String>, source_account: Option<String> },
+}
+
+/// The audience that a ServiceAccount's token must have to log in to this Broker.
+pub fn token_audience(broker: &Owner) -> String {
+    format!("queuewright.dev/{broker}")
+}
