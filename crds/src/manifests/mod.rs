@@ -8,17 +8,26 @@ use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::{fmt, thread};
 
-use queuewright_model::DesiredQueue;
+use queuewright_model::{DesiredIdentity, DesiredQueue};
 
 /// A set of manifests that is valid as a whole.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Manifests {
     /// In order of namespace and name.
     pub queues: Vec<DesiredQueue>,
+    /// In order of namespace and name.
+    pub identities: Vec<ManifestIdentity>,
     /// Set if a Broker manifest states it.
     pub account_id: Option<String>,
     /// Set if a Broker manifest states it.
     pub region: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ManifestIdentity {
+    pub desired: DesiredIdentity,
+    /// Its `queueUrls`: the name of each variable, and the SQS name of its queue.
+    pub queue_names: Vec<(String, String)>,
 }
 
 /// Reads a file, or every `.yaml`, `.yml` and `.json` file under a folder. Other kinds of resource are passed over.

@@ -89,6 +89,7 @@ impl Set {
         }
         Ok(Manifests {
             queues: self.queues.into_values().map(|(queue, _)| queue).collect(),
+            identities: Vec::new(),
             account_id: self.account_id.map(|stated| stated.value),
             region: self.region.map(|stated| stated.value),
         })

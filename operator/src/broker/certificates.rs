@@ -6,11 +6,10 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use k8s_openapi::api::core::v1::Secret;
-use queuewright_control::Credentials;
+use queuewright_control::{Credentials, Generation};
 use queuewright_crds::Broker;
 use serde::{Deserialize, Serialize};
 
-use super::issuer::Generation;
 use super::{child, child_name};
 use crate::children::{self, entry};
 use crate::context::Context;
@@ -28,7 +27,7 @@ pub async fn ensure(context: &Context, broker: &Broker) -> Outcome<Credentials> 
     let stored = context.api::<Secret>(broker.namespace()).get_opt(&child_name(broker, SUFFIX)).await?;
     let stored = stored.and_then(|secret| serde_json::from_str(entry(&secret, STATE)?).ok());
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    let generations = Generations::at(stored, now).map_err(failed)?;
+    let generations = Generations::at(stored, now)?;
     let state = serde_json::to_string(&generations).map_err(failed)?;
     let entries = FILES.into_iter().zip(generations.files()).chain([(STATE, state)]);
     children::ensure(context, &context.cache.secrets, children::secret(child(broker, SUFFIX), entries)).await?;
@@ -49,13 +48,14 @@ struct Generations {
 }
 
 impl Generations {
-    fn at(stored: Option<Self>, now: Duration) -> Result<Self, rcgen::Error> {
+    fn at(stored: Option<Self>, now: Duration) -> Outcome<Self> {
+        let issue = || Generation::issue(now).map_err(failed);
         let (previous_ca, current) = match stored.filter(|stored| stored.credentials().is_ok()) {
             Some(stored) if now.as_secs().abs_diff(stored.renewed_at) < RENEW_AFTER.as_secs() => return Ok(stored),
             Some(stored) => (stored.current.ca, stored.next),
-            None => (String::new(), Generation::issue(now)?),
+            None => (String::new(), issue()?),
         };
-        Ok(Self { renewed_at: now.as_secs(), previous_ca, current, next: Generation::issue(now)? })
+        Ok(Self { renewed_at: now.as_secs(), previous_ca, current, next: issue()? })
     }
 
     /// In the order of [`FILES`].

@@ -2,7 +2,6 @@
 
 mod certificates;
 mod first_start;
-mod issuer;
 mod keys;
 mod pods;
 mod sweep;
