@@ -63,9 +63,12 @@ pub async fn apply(broker: &Broker, queues: &[DesiredQueue], data_dir: &Path, en
         tracing::info!("queue {} is ready, and its key is in {}", desired.name, path.display());
     }
 
+    if queues.is_empty() {
+        tracing::warn!("--queues holds no Queue. That may be a wrong path or a cut file, so no queue is deleted");
+    }
     let declared: BTreeSet<_> = queues.iter().map(|desired| &desired.owner).collect();
     for gone in broker.managed_queues().await?.into_iter().filter(|queue| !declared.contains(&queue.owner)) {
-        let destroy = gone.deletion_policy == DeletionPolicy::Delete;
+        let destroy = gone.deletion_policy == DeletionPolicy::Delete && !queues.is_empty();
         tracing::info!(
             "Queue {} has no manifest, so {} is {}",
             gone.owner,
