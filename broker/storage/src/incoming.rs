@@ -75,8 +75,9 @@ impl Incoming {
         let restart = (tail.end < end).then(|| tail.restart_at(end)).map(|()| end);
         drop(tail);
         let change = move |manifest: &mut Manifest| {
-            // Where the log reaches past the mark, it has all of these bodies already.
-            if restart.is_some() {
+            // Where a file reaches across the mark, the log has all of these bodies already. The log's end cannot tell
+            // that, since a purge may have moved it there.
+            if !manifest.files.iter().any(|file| file.entries.start < end && end < file.entries.end) {
                 manifest.replace(start..end, packs.iter().map(|(record, _)| record.clone()));
             }
             manifest.purged = Some(mark);

@@ -18,6 +18,8 @@ use crate::manifest::{FileRecord, Layout};
 
 const BLOCK_BYTES: u64 = 16 << 10;
 const ADDRESS_BYTES: usize = 12;
+/// What a pack adds to each body.
+pub(crate) const OVERHEAD_BYTES: u64 = (format::RECORD_HEADER_BYTES + ADDRESS_BYTES) as u64;
 
 type Address = (u64, u32);
 

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::files::{Data, Pinned};
 use crate::format::Kind;
 use crate::manifest::FileRecord;
-use crate::pack::PackWriter;
+use crate::pack::{self, PackWriter};
 use crate::store::Store;
 
 /// Waste up to this many segments is left alone, since the head of a draining queue soon dies by itself.
@@ -73,17 +73,18 @@ impl Store {
     }
 }
 
+/// Bodies count as what they would take in a pack, or a pack of tiny ones would be copied for ever for its overhead.
 fn live_bytes_by_file(files: &Pinned, live: impl Iterator<Item = Extent>) -> Vec<(FileRecord, u64)> {
     let mut tally: Vec<(FileRecord, u64)> = files.0.iter().map(|(record, _)| (record.clone(), 0)).collect();
     for extent in live {
         if let Some(position) = files.file_for(extent.entry) {
-            tally[position].1 += u64::from(extent.len);
+            tally[position].1 += u64::from(extent.len) + pack::OVERHEAD_BYTES;
         }
     }
     tally
 }
 
-/// A pack is judged with some slack, or one of tiny bodies would be copied again and again for its own overhead.
+/// A pack is allowed some slack for its header and table.
 fn is_sparse((file, live): &(FileRecord, u64)) -> bool {
     live * 2 + if file.kind() == Kind::Pack { 4096 } else { 0 } < file.size
 }

@@ -21,11 +21,14 @@ struct Machine {
     inodes: Vec<Inode>,
     names: BTreeMap<String, usize>,
     durable_names: BTreeMap<String, usize>,
-    /// Each unsynced change of names, as the name that it removes and the one that it sets.
-    renames: Vec<(Option<String>, Option<(String, usize)>)>,
+    /// Those not yet synced.
+    renames: Vec<Rename>,
     changes_left: Option<u64>,
     ignore_syncs: bool,
 }
+
+/// A change of names, as the name that it removes and the one that it sets.
+type Rename = (Option<String>, Option<(String, usize)>);
 
 #[derive(Default)]
 struct Inode {
@@ -96,7 +99,7 @@ impl SimulatedDisk {
     }
 }
 
-fn apply(names: &mut BTreeMap<String, usize>, (from, to): (Option<String>, Option<(String, usize)>)) {
+fn apply(names: &mut BTreeMap<String, usize>, (from, to): Rename) {
     from.and_then(|name| names.remove(&name));
     names.extend(to);
 }
