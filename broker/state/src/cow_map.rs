@@ -96,8 +96,13 @@ impl<K: Ord + Copy, V: Clone> CowMap<K, V> {
             self.chunks.insert(key, Arc::new(next));
         } else {
             let lower = Arc::make_mut(chunk);
-            let upper = lower.split_off(CHUNK_ENTRIES / 2);
-            lower.shrink_to_fit();
+            // The half that is growing keeps the full-sized buffer. Shrinking and regrowing it would riddle the heap.
+            let upper = if position > CHUNK_ENTRIES / 2 {
+                let first_half = lower.drain(..CHUNK_ENTRIES / 2).collect();
+                std::mem::replace(lower, first_half)
+            } else {
+                lower.split_off(CHUNK_ENTRIES / 2)
+            };
             self.chunks.insert(upper[0].0, Arc::new(upper));
             return self.insert(key, value);
         }

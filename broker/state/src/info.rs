@@ -95,6 +95,10 @@ impl QueueInfo {
         is_fifo_name(&self.name)
     }
 
+    pub(crate) fn namespace(&self) -> Option<&str> {
+        self.management.as_ref().map(|management| management.owner.namespace.as_str())
+    }
+
     pub(crate) fn set(&mut self, attribute: &Attribute) {
         match attribute.clone() {
             Attribute::DelaySecs(secs) => self.settings.delay_secs = secs,

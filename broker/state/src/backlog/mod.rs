@@ -149,6 +149,12 @@ impl Backlog {
         }
     }
 
+    /// The message to move out next: the oldest if that is available, whichever group's turn it is.
+    pub fn next_to_move(&self) -> Option<Serial> {
+        let oldest = self.messages.first().filter(|(_, message)| message.hidden_until == 0);
+        oldest.map(|(serial, _)| *serial).or_else(|| self.next(None))
+    }
+
     pub fn insert(&mut self, serial: Serial, Record { message, delivery, provenance }: Record) {
         self.messages.insert(serial, message);
         if let Some(delivery) = delivery {

@@ -32,6 +32,8 @@ pub struct Notes {
     pub scope_changed_at: Option<Millis>,
     /// A shorter default retention, waiting for the messages up to this serial to leave.
     pub shorter_retention: Option<(u32, Serial)>,
+    /// A FIFO queue's delay has changed, and has yet to reach the messages from this serial on.
+    pub delay_stale_from: Option<Serial>,
     /// The queues that messages here were dead-lettered from.
     pub sources: Vec<Arc<str>>,
     /// Newest first. Only the first can be active.
@@ -80,12 +82,8 @@ impl Queue {
 
     /// When a message next expires or becomes available.
     pub fn deadline(&self) -> Option<Millis> {
-        self.backlog
-            .first_timer()
-            .map(|(time, _)| time)
-            .into_iter()
-            .chain(self.next_expiry().map(|(time, _)| time))
-            .min()
+        let timers = [self.backlog.first_timer(), self.next_expiry()].into_iter().flatten().map(|(time, _)| time);
+        timers.chain(self.notes.delay_stale_from.map(Serial::time)).min()
     }
 
     /// When a tick next has anything to do here.
@@ -109,10 +107,16 @@ impl Queue {
                 return false;
             }
             *budget -= 1;
-            match (self.next_expiry(), self.backlog.first_timer()) {
-                (Some((time, serial)), _) if time <= now => self.backlog.remove(serial, now),
-                (_, timer) => timer.map(|(_, serial)| self.backlog.hide(serial, 0, now, |delivery| delivery)),
-            };
+            // In order of time, so that FIFO groups line up the same way however late this runs.
+            match (self.notes.delay_stale_from, self.next_expiry(), self.backlog.first_timer()) {
+                (Some(start), ..) => self.delay_again(start, now),
+                (_, Some((time, serial)), timer) if timer.is_none_or(|(other, _)| time <= other) => {
+                    self.backlog.remove(serial, now);
+                }
+                (_, _, timer) => {
+                    timer.map(|(_, serial)| self.backlog.hide(serial, 0, now, |delivery| delivery));
+                }
+            }
         }
         self.deduplication.forget_old(now, budget);
         self.attempts.forget_old(now, budget);
@@ -141,16 +145,22 @@ impl Queue {
         // A FIFO queue's delay reaches the messages that it already holds.
         if before.is_fifo() && old.delay_secs != new.delay_secs {
             let start = Serial::first_at(now.saturating_sub(millis(old.delay_secs.max(new.delay_secs))));
-            let undelivered = self.backlog.records_from(start).filter(|(_, record)| record.delivery.is_none());
-            for serial in undelivered.map(|(serial, _)| serial).collect::<Vec<_>>() {
-                let until = serial.time() + millis(new.delay_secs);
-                self.backlog.hide(serial, if until > now { until } else { 0 }, now, |delivery| delivery);
-            }
+            self.notes.delay_stale_from = Some(self.notes.delay_stale_from.map_or(start, |earlier| earlier.min(start)));
+        }
+    }
+
+    /// Gives the queue's present delay to the first message from `start` on.
+    fn delay_again(&mut self, start: Serial, now: Millis) {
+        let next = self.backlog.records_from(start).next();
+        self.notes.delay_stale_from = next.map(|(serial, _)| Serial(serial.0 + 1));
+        if let Some((serial, Record { delivery: None, .. })) = next {
+            let until = serial.time() + millis(self.info.settings.delay_secs);
+            self.backlog.hide(serial, if until > now { until } else { 0 }, now, |delivery| delivery);
         }
     }
 
     pub(crate) fn purge(&mut self, now: Millis) {
-        let notes = Notes { purged_at: Some(now), sources: Vec::new(), ..std::mem::take(&mut self.notes) };
+        let notes = Notes { purged_at: Some(now), delay_stale_from: None, ..std::mem::take(&mut self.notes) };
         *self = Self { notes, filed_deadline: self.filed_deadline, ..Self::new(self.info.clone()) };
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use queuewright_model::{DeduplicationScope, FifoThroughputLimit, Tags, Waiting, limits};
 
-use super::State;
+use super::{State, WORK_PER_COMMAND};
 use crate::ids::millis;
 use crate::{Attribute, Queue, QueueId, QueueInfo, Refusal};
 
@@ -101,7 +101,11 @@ impl State {
             targets.push(queue.info.redrive.clone());
             self.index.remove(&queue.info);
             self.index.add(&info);
+            // What fell due under the old settings happens under them.
+            let mut budget = WORK_PER_COMMAND;
+            queue.catch_up(now, &mut budget);
             queue.reconfigure(info, now);
+            queue.catch_up(now, &mut budget);
         } else {
             self.globals.last_queue = id;
             self.add_queue(Queue::new(Arc::new(info)));

@@ -39,8 +39,10 @@ impl State {
         let info = &self.queue(id).ok_or(Refusal::NoSuchQueue)?.info;
         // With its target deleted, or naming itself, a queue goes on delivering the message.
         let dead_letter = info.redrive.as_ref().and_then(|redrive| {
-            let target = self.queue_named(&redrive.target)?.info.id;
-            (target != id).then_some((target, redrive.max_receive_count))
+            let target = &self.queue_named(&redrive.target)?.info;
+            // A deleted target's name can be taken by anyone, and a manifest's messages must stay in its namespace.
+            let trusted = info.namespace().is_none_or(|ours| target.namespace() == Some(ours));
+            (trusted && target.id != id).then_some((target.id, redrive.max_receive_count))
         });
         let source = info.name.clone();
         let mut exhausted = Vec::new();

@@ -213,6 +213,9 @@ impl State {
     pub(crate) fn refile(&mut self, id: QueueId) {
         let Some(queue) = self.queues.get_mut(&id) else { return };
         queue.shorten_retention_if_safe(self.globals.now);
+        if queue.backlog.oldest().is_none() {
+            queue.notes.sources.clear();
+        }
         let deadline = queue.next_work();
         if deadline != queue.filed_deadline {
             if let Some(time) = std::mem::replace(&mut queue.filed_deadline, deadline) {

@@ -78,7 +78,7 @@ impl State {
                 break;
             }
             *budget = budget.saturating_sub(1);
-            match self.move_one(source, task.destination.as_deref()) {
+            match self.move_one(source, task.destination.as_deref(), budget) {
                 Ok(()) => task.moved += 1,
                 Err(status) => task.status = status,
             }
@@ -93,10 +93,10 @@ impl State {
     }
 
     /// Fails with the status that ends the task.
-    fn move_one(&mut self, source: QueueId, destination: Option<&str>) -> Result<(), MoveStatus> {
+    fn move_one(&mut self, source: QueueId, destination: Option<&str>, budget: &mut u32) -> Result<(), MoveStatus> {
         let now = self.globals.now;
         let queue = self.queues.get_mut(&source).ok_or(MoveStatus::Completed)?;
-        let serial = queue.backlog.next(None).ok_or(MoveStatus::Completed)?;
+        let serial = queue.backlog.next_to_move().ok_or(MoveStatus::Completed)?;
         let provenance = queue.backlog.get(serial).and_then(|record| record.provenance);
         let own_source = provenance.and_then(|from| from.source).map(|at| &*queue.notes.sources[at as usize]);
         let name = destination.or(own_source).ok_or(MoveStatus::SourceUnknown)?;
@@ -105,6 +105,7 @@ impl State {
 
         let identity = self.globals.last_serial.draw(now);
         let queue = self.queues.get_mut(&target).expect("the index names stored queues");
+        queue.catch_up(now, budget);
         let deduplicated_as = provenance.and_then(|from| from.deduplicated_as);
         let record = Record {
             message: Message { hidden_until: queue.delayed_until(None, now), ..record.message },

@@ -1,0 +1,169 @@
+//! Queues that manifests own: ownership, links, and the retention that no default may shorten.
+
+use queuewright_model::*;
+use queuewright_state::{Attribute, Command, Outcome, Refusal, StoredKey};
+
+use crate::world::*;
+
+pub fn manifest(name: &str) -> DesiredQueue {
+    DesiredQueue {
+        access: Default::default(),
+        key_generation: 1,
+        owner: Owner { namespace: "shop".into(), name: name.into() },
+        name: name.into(),
+        settings: Settings::default(),
+        retention_secs: None,
+        dead_letter: None,
+        redrive_allow: None,
+        tags: Tags::new(),
+        deletion_policy: DeletionPolicy::Retain,
+    }
+}
+
+pub fn with_dead_letters(name: &str, target: &str) -> DesiredQueue {
+    DesiredQueue { dead_letter: Some(DeadLetterRef { queue: target.into(), max_receive_count: 1 }), ..manifest(name) }
+}
+
+fn elsewhere(name: &str) -> DesiredQueue {
+    DesiredQueue { owner: Owner { namespace: "mail".into(), name: name.into() }, ..manifest(name) }
+}
+
+fn keeping(days: u32) -> DesiredQueue {
+    DesiredQueue { retention_secs: Some(days * limits::DAY_SECS), ..manifest("q") }
+}
+
+pub fn declare(world: &mut World, desired: DesiredQueue) -> Result<Option<Waiting>, Rejection> {
+    let key = StoredKey { id: format!("{} at {}", desired.owner, world.state.now()), sealed_secret: Vec::new() };
+    let outcome = world.apply(Command::Declare { desired: Box::new(desired.clone()), key: key.clone() });
+    let Ok(Outcome::Declared(answer)) = outcome else { panic!("{outcome:?}") };
+    assert_eq!(world.state.already_declared(&desired, &key).as_ref(), Some(&answer), "declaring must settle at once");
+    answer
+}
+
+fn release(world: &mut World, name: &str, destroy: bool) {
+    world.apply(Command::Release { owner: manifest(name).owner, destroy }).unwrap();
+}
+
+fn retention_days(world: &World, name: &str) -> u32 {
+    world.queue(name).info().retention_secs / limits::DAY_SECS
+}
+
+#[test]
+fn only_its_owner_can_claim_a_queue_even_when_retained() {
+    let mut world = World::with("unmanaged", &[]);
+    assert_eq!(declare(&mut world, manifest("unmanaged")), Err(Rejection::NameTaken { owner: None }));
+    declare(&mut world, manifest("q")).unwrap();
+    release(&mut world, "q", false);
+    world.restart();
+    assert_eq!(declare(&mut world, elsewhere("q")), Err(Rejection::NameTaken { owner: Some(manifest("q").owner) }));
+    let renamed = DesiredQueue { name: "q.fifo".into(), ..manifest("q") };
+    assert_eq!(declare(&mut world, renamed), Err(Rejection::OwnsAnother { name: "q".into() }));
+}
+
+#[test]
+fn the_api_may_purge_and_repeat_a_manifest_but_not_change_it() {
+    let mut world = World::new();
+    declare(&mut world, manifest("q")).unwrap();
+    let managed = Err(Refusal::Managed(manifest("q").owner));
+    assert_eq!(world.set("q", Attribute::VisibilitySecs(31)), managed);
+    assert_eq!(world.delete_queue("q"), managed);
+    assert_eq!(world.set("q", Attribute::VisibilitySecs(30)), Ok(Outcome::Done));
+    assert_eq!(world.create("q", &[Attribute::VisibilitySecs(30)]), Ok(Outcome::Done));
+    assert_eq!(world.purge("q"), Ok(Outcome::Done));
+}
+
+#[test]
+fn a_released_queue_comes_back_with_its_messages_and_key_unless_destroyed() {
+    for (destroy, expected) in [(false, "a"), (true, "")] {
+        let mut world = World::new();
+        let management = |world: &World| world.queue("q").info().management.clone().unwrap();
+        declare(&mut world, manifest("q")).unwrap();
+        let key = management(&world).key;
+        world.send("q", "a");
+        release(&mut world, "q", destroy);
+        assert!(destroy || management(&world).retained);
+        world.wait(SECOND);
+        declare(&mut world, manifest("q")).unwrap();
+        assert_eq!((world.receive("q", 1).as_str(), management(&world).retained), (expected, false));
+        assert_eq!(world.state.queue_with_access_key(&key.id).is_some(), !destroy);
+    }
+}
+
+#[test]
+fn queues_link_in_any_order_and_a_target_keeps_fourteen_days() {
+    let allowing = Some(RedriveAllowPolicy::ByQueue(vec!["a".into()]));
+    let middle = DesiredQueue { redrive_allow: allowing, ..with_dead_letters("b", "c") };
+    let manifests = [with_dead_letters("a", "b"), middle, manifest("c")];
+    for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
+        let mut world = World::new();
+        let waiting = order.map(|at| (at, declare(&mut world, manifests[at].clone()).unwrap()));
+        for (at, _) in waiting.into_iter().filter(|(_, waiting)| *waiting == Some(Waiting::DeadLetterQueueMissing)) {
+            assert_eq!(declare(&mut world, manifests[at].clone()), Ok(None));
+        }
+        let target = |name| world.queue(name).info().redrive.clone().map(|redrive| redrive.target);
+        assert_eq!(["a", "b", "c"].map(target), [Some("b".into()), Some("c".into()), None]);
+        assert_eq!(["a", "b", "c"].map(|name| retention_days(&world, name)), [4, 14, 14]);
+        assert_eq!(declare(&mut world, with_dead_letters("d", "b")), Ok(Some(Waiting::DeadLetterQueueForbids)));
+    }
+}
+
+#[test]
+fn messages_never_reach_a_stranger_who_takes_a_deleted_targets_name() {
+    let strangers: [fn(&mut World); 2] = [
+        |world| assert_eq!(declare(world, elsewhere("dead")), Ok(None)),
+        |world| drop(world.create("dead", &[]).unwrap()),
+    ];
+    for take_the_name in strangers {
+        let mut world = World::new();
+        declare(&mut world, manifest("dead")).unwrap();
+        declare(&mut world, with_dead_letters("q", "dead")).unwrap();
+        release(&mut world, "dead", true);
+        take_the_name(&mut world);
+        world.send("q", "a");
+        assert_eq!([(); 3].map(|()| world.try_receive("q", 1, Some(0), None).unwrap()), ["a"; 3]);
+    }
+}
+
+#[test]
+fn removing_a_retention_field_shortens_no_stored_messages_life() {
+    let mut world = World::new();
+    declare(&mut world, keeping(10)).unwrap();
+    world.send("q", "before");
+    declare(&mut world, manifest("q")).unwrap();
+    world.wait(DAY);
+    world.send("q", "after");
+    world.wait(9 * DAY - 1);
+    world.restart();
+    assert_eq!(world.counts("q").0, 2);
+    // The later message is by now older than the default, which must therefore go on waiting.
+    world.wait(DAY);
+    assert_eq!((world.counts("q").0, retention_days(&world, "q")), (1, 10));
+    world.wait(1);
+    assert_eq!((world.counts("q").0, retention_days(&world, "q")), (0, 4));
+}
+
+#[test]
+fn a_stated_retention_or_a_longer_default_applies_at_once() {
+    let mut world = World::new();
+    declare(&mut world, keeping(10)).unwrap();
+    world.send("q", "a");
+    for (desired, days) in [(manifest("q"), 10), (keeping(1), 1), (manifest("q"), 4), (keeping(9), 9)] {
+        declare(&mut world, desired).unwrap();
+        assert_eq!(retention_days(&world, "q"), days);
+    }
+    world.purge("q").unwrap();
+    assert_eq!(retention_days(&world, "q"), 9);
+}
+
+#[test]
+fn a_target_that_loses_its_source_keeps_its_messages_for_fourteen_days() {
+    let mut world = World::new();
+    declare(&mut world, manifest("dead")).unwrap();
+    declare(&mut world, with_dead_letters("q", "dead")).unwrap();
+    world.send("dead", "a");
+    release(&mut world, "q", true);
+    world.wait(14 * DAY - 1);
+    assert_eq!(world.receive("dead", 1), "a");
+    world.delete("dead", "a").unwrap();
+    assert_eq!(retention_days(&world, "dead"), 4);
+}

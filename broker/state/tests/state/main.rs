@@ -1,0 +1,17 @@
+//! The state machine through its public interface: scripts by topic, then random runs against a reference model.
+//! `QUEUEWRIGHT_TEST_SEEDS` asks for more of those.
+
+mod bounded_work;
+mod catalog;
+mod dead_letters;
+mod declared;
+mod deduplication;
+mod fair;
+mod fifo;
+mod limits;
+mod model;
+mod moves;
+mod standard;
+mod time;
+mod visibility;
+mod world;
