@@ -36,14 +36,14 @@ fn old_bodies_pin_only_themselves() {
 
 #[test]
 fn an_unchanged_live_set_is_not_rewritten_for_ever() {
-    for (len, keep_every) in [(1, 4), (8, 3), (60, 50), (60, 3), (5000, 3)] {
+    for (len, keep_every) in [(1, 4), (8, 3), (60, 50), (60, 3), (1000, 3)] {
         let (disk, mut rng) = (SimulatedDisk::default(), SmallRng::seed_from_u64(5));
         let store = start(&disk, Options { segment_bytes: 16 << 10, ..OPTIONS }).unwrap();
-        let (entries, extents): (Vec<_>, Vec<_>) = (0..400).map(|index| entry(&mut rng, index, &[len; 3])).unzip();
+        let (entries, extents): (Vec<_>, Vec<_>) = (0..900).map(|index| entry(&mut rng, index, &[len; 3])).unzip();
         store.append(entries, |result| result.unwrap());
         let live: Vec<Extent> = extents.into_iter().flatten().step_by(keep_every).collect();
         let names_after_reclaim = || {
-            settle(&store, 399, &live, true);
+            settle(&store, 899, &live, true);
             disk.contents().into_keys().filter(|name| name.ends_with(".pack")).collect::<Vec<_>>()
         };
         let rounds: Vec<_> = (0..3).map(|_| names_after_reclaim()).collect();
