@@ -123,3 +123,50 @@ impl RaftLogStorage<Types> for Log {
         Ok(self.0.on_disk(move |core| core.store.purge(store_mark(&upto))).await?)
     }
 }
+
+/// openraft's own storage suite. Left out are the cases that start a log with a hole, which the store forbids, and the
+/// one that installs a checkpoint without its bodies.
+#[cfg(test)]
+mod tests {
+    use openraft::StorageError;
+    use openraft::testing::log::{StoreBuilder, Suite};
+    use queuewright_storage::{Options, Recovered, SimulatedDisk};
+
+    use super::*;
+    use crate::Config;
+    use crate::machine::{Applied, Machine};
+
+    struct Builder;
+
+    impl StoreBuilder<Types, Log, Machine> for Builder {
+        async fn build(&self) -> Result<((), Log, Machine), StorageError<Types>> {
+            // With no cache, reads come from the files.
+            let storage = Options { segment_bytes: 16 << 10, spare_segments: 1, cache_bytes: 0 };
+            let store = Recovered::open(Arc::new(SimulatedDisk::default())).unwrap().start(storage).unwrap();
+            let config = Config { storage, dialer: None, memory_limit: None, on_receivable: Box::new(|_| {}) };
+            let core = Arc::new(Core::new(store, Applied::default(), config).unwrap());
+            Ok(((), Log(core.clone()), Machine(core)))
+        }
+    }
+
+    macro_rules! cases {
+        ($($case:ident)*) => {$(
+            #[tokio::test]
+            async fn $case() {
+                let ((), log, machine) = Builder.build().await.unwrap();
+                Suite::<Types, Log, Machine, Builder, ()>::$case(log, machine).await.unwrap();
+            }
+        )*};
+    }
+
+    cases! {
+        last_membership_in_log_initial get_membership_initial get_membership_from_empty_log_and_sm
+        get_initial_state_without_init get_initial_state_membership_from_empty_log_and_sm
+        get_initial_state_membership_from_log_insm_is_smaller get_initial_state_with_state
+        get_initial_state_last_log_gt_sm get_initial_state_log_ids save_vote get_log_entries limited_get_log_entries
+        leader_bounded_stream entries_stream try_get_log_entry log_reader_reads_new_entries initial_logs get_log_state
+        get_log_id last_id_in_log last_applied_state purge_logs_upto_0 purge_logs_upto_5 purge_logs_upto_20
+        delete_logs_after_11 delete_logs_after_5 delete_logs_after_0 delete_logs_after_none append_to_log snapshot_meta
+        snapshot_meta_optional apply_single apply_multiple
+    }
+}

@@ -36,15 +36,18 @@ impl Pressures {
 }
 
 /// `unsaved_bytes` is how much log has been written since the last checkpoint.
+pub(crate) fn reserve(store: &Store, unsaved_bytes: u64) -> u64 {
+    // Nothing is reclaimed without a new checkpoint, which is written beside the old one.
+    let next_checkpoint = store.checkpoint().map_or(0, |(_, size)| size) * 2 + unsaved_bytes / 2;
+    IN_FLIGHT_BYTES + RESERVED_SEGMENTS * store.options().segment_bytes + next_checkpoint
+}
+
 pub(crate) fn measure(
     store: &Store,
     unsaved_bytes: u64,
     memory_limit: Option<u64>,
 ) -> storage::Result<Option<Pressure>> {
-    // Nothing is reclaimed without a new checkpoint, which is written beside the old one.
-    let next_checkpoint = store.checkpoint().map_or(0, |(_, size)| size) * 2 + unsaved_bytes / 2;
-    let reserve = IN_FLIGHT_BYTES + RESERVED_SEGMENTS * store.options().segment_bytes + next_checkpoint;
-    Ok(if store.space()?.free_bytes < reserve {
+    Ok(if store.space()?.free_bytes < reserve(store, unsaved_bytes) {
         Some(Pressure::Disk)
     } else {
         let short =

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use queuewright_state::Outcome;
 use tokio::sync::{Notify, oneshot};
 
-use crate::formats::{Action, Proposal, Sequence};
+use crate::formats::{self, Action, Proposal, Sequence};
 use crate::machine::Outcomes;
 use crate::peer::{Link, Request};
 use crate::{Error, Node};
@@ -18,14 +18,16 @@ const PROPOSAL_BYTES: usize = 2 << 20;
 /// Bounds how long one entry holds the state.
 const PROPOSAL_ACTIONS: usize = 1024;
 const LOOK_EVERY: Duration = Duration::from_millis(100);
-/// A leader drops proposals without a word while it hands over, or has lost its majority.
+/// A leader drops proposals without a word while it hands over, or has lost its majority. The wait doubles each time,
+/// because a leader that is merely slow writes every copy.
 const RESEND_AFTER: Duration = Duration::from_millis(500);
 const GIVE_UP_AFTER: Duration = Duration::from_secs(10);
 
 type Answer = oneshot::Sender<Result<Outcome, Error>>;
 
 struct Waiting {
-    action: Action,
+    /// Encoded.
+    action: Vec<u8>,
     bodies: Vec<u8>,
     answer: Answer,
 }
@@ -47,7 +49,7 @@ struct Queue {
 impl Proposer {
     /// An action whose caller gives up before its turn is dropped, so a receive takes nothing for a client that left.
     pub async fn submit(&self, action: Action, bodies: Vec<u8>) -> Result<Outcome, Error> {
-        let (answer, outcome) = oneshot::channel();
+        let ((answer, outcome), action) = (oneshot::channel(), formats::encode(&action));
         match &mut *self.queue.lock() {
             Queue { closed: true, .. } => return Err(Error::Unavailable),
             Queue { waiting, .. } => waiting.push_back(Waiting { action, bodies, answer }),
@@ -82,7 +84,7 @@ impl Proposer {
             if let Some(pressure) = pressure.filter(|_| !next.bodies.is_empty()) {
                 let _ = next.answer.send(Err(Error::Pressure(pressure)));
             } else if !next.answer.is_closed() {
-                bytes += next.bodies.len();
+                bytes += next.action.len() + next.bodies.len();
                 taken.push(next);
             }
         }
@@ -92,7 +94,7 @@ impl Proposer {
         }
         let (mut actions, mut bodies, mut answers) = (Vec::new(), Vec::with_capacity(bytes), Vec::new());
         for waiting in taken {
-            actions = postcard::to_extend(&waiting.action, actions).expect("our types always encode");
+            actions.extend_from_slice(&waiting.action);
             bodies.extend_from_slice(&waiting.bodies);
             answers.push(waiting.answer);
         }
@@ -130,30 +132,36 @@ pub(crate) async fn run(node: Node) {
 /// Ends only if consensus has stopped.
 async fn keep_sending(node: &Node, proposal: &Proposal, link: &mut Option<Link>) {
     let mut leaders = node.leader.subscribe();
+    let mut resend_after = RESEND_AFTER;
     loop {
         let leader = leaders.borrow_and_update().clone();
         let send = async {
             let pause = match &leader {
                 Some(leader) if leader.id == node.core.id => match node.append(proposal.clone()).await {
                     true if node.is_alone() => Duration::MAX,
-                    true => RESEND_AFTER,
+                    true => resend_after,
                     false => return false,
                 },
                 Some(leader) => {
                     match Link::to_leader(link, node, leader).send(Request::Propose(proposal.clone())).await {
-                        Ok(()) => RESEND_AFTER,
+                        Ok(()) => resend_after,
                         Err(_) => LOOK_EVERY,
                     }
                 }
                 None => Duration::MAX,
             };
             tokio::time::sleep(pause).await;
+            if pause == resend_after {
+                resend_after *= 2;
+                // Nothing answers on this link, so silence is the only sign that it has died.
+                *link = None;
+            }
             true
         };
         tokio::select! {
             biased;
             running = send => if !running { return },
-            _ = leaders.changed() => {}
+            _ = leaders.changed() => resend_after = RESEND_AFTER,
         }
     }
 }

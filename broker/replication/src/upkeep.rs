@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use openraft::Instant as _;
 use openraft::async_runtime::WatchReceiver;
 use queuewright_control::Pressure;
+use queuewright_storage as storage;
 
 use crate::node::Core;
 use crate::{Fault, Node, pressure};
@@ -56,6 +57,16 @@ impl Core {
         }
     }
 
+    /// Waits for the disk. Spare segments count as free space, but checkpoints and packs cannot be written into them.
+    fn free_the_reserve(&self) -> storage::Result<()> {
+        let options = self.store.options();
+        let most_in_spares = options.spare_segments as u64 * options.segment_bytes;
+        match self.store.space()?.free_bytes < pressure::reserve(&self.store, self.unsaved_bytes()) + most_in_spares {
+            true => self.store.drop_spares(),
+            false => Ok(()),
+        }
+    }
+
     fn short_of_disk(&self) -> bool {
         self.pressures.lock().own == Some(Pressure::Disk)
     }
@@ -81,7 +92,9 @@ pub(crate) async fn run(node: Node) {
             }
             false => rested && rested_at.elapsed() >= MIN_REST && holds_garbage(core) || core.log_is_long(),
         };
-        if due && node.is_ready() {
+        // A voter that is not ready is replaying. A learner may wait for ever, and must not fill its disk meanwhile.
+        let is_learner = || core.applied_index.borrow().is_some() && node.raft.voter_ids().all(|id| id != core.id);
+        if due && (node.is_ready() || is_learner()) {
             let started = Instant::now();
             if let Err(fault) = checkpoint_and_reclaim(&node).await {
                 return core.fail(fault);
@@ -103,6 +116,7 @@ fn holds_garbage(core: &Core) -> bool {
 async fn checkpoint_and_reclaim(node: &Node) -> Result<(), Fault> {
     let core = &node.core;
     let stopped = |error: &dyn ToString| Fault::Raft(error.to_string());
+    core.on_disk(Core::free_the_reserve).await?;
     let written = core.store.written_bytes();
     let mut checkpoints = core.checkpoints.subscribe();
     // openraft ignores the request while it installs a snapshot, and has no way to say so.
