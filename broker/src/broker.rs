@@ -5,14 +5,17 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use queuewright_keyring::{Cipher, OpenError, generate_access_key, random_bytes};
-use queuewright_model::{AccessKey, Account, DesiredQueue, ManagedQueue, Owner, QueueReport, Rejection};
+use queuewright_model::{
+    AccessKey, Account, DesiredIdentity, DesiredQueue, ManagedQueue, Owner, QueueReport, Rejection,
+};
 use queuewright_replication::{Error, Node};
 use queuewright_state::{BEHAVIOUR_VERSION, Command, Outcome, StoredKey};
 use tokio::sync::SetOnce;
 use tokio_util::sync::CancellationToken;
 
+use crate::access::Access;
 use crate::secrecy::Tokens;
-use crate::sqs::{Access, Polls};
+use crate::sqs::{Polls, Rulebook};
 
 pub type SealedSecrets = BTreeMap<u16, Vec<u8>>;
 
@@ -22,6 +25,7 @@ pub struct Broker {
     pub tokens: Tokens,
     pub account: Account,
     pub access: Access,
+    pub rulebook: Rulebook,
     pub polls: Arc<Polls>,
     /// Whether SQS's 60-second waits after a delete or a purge hold.
     pub cooldowns: bool,
@@ -64,11 +68,10 @@ pub async fn unlock(node: &Node, cipher: &Cipher) -> anyhow::Result<Tokens> {
     }
 }
 
-/// The queues that manifests own. The operator and `serve --queues` both come through here.
+/// What manifests own. The operator and `serve --queues` both come through here.
 impl Broker {
     pub async fn declare(&self, desired: &DesiredQueue) -> Result<Result<QueueReport, Rejection>, Error> {
-        let AccessKey { id, secret } = generate_access_key();
-        let key = StoredKey { id, sealed_secret: self.cipher.seal(secret.as_bytes()) };
+        let key = self.fresh_key();
         self.node.confirm().await?;
         let result = match self.node.read(|state| state.already_declared(desired, &key)) {
             Some(result) => result,
@@ -86,7 +89,7 @@ impl Broker {
         };
         let info = self.node.read(|state| state.queue_owned_by(&desired.owner).map(|queue| queue.info().clone()));
         let access_key =
-            info.and_then(|info| self.open_key(&info.management.as_ref()?.key)).ok_or(Error::Unavailable)?;
+            info.and_then(|info| self.open_key(&info.management.as_ref()?.keys.current)).ok_or(Error::Unavailable)?;
         Ok(Ok(QueueReport { access_key, waiting }))
     }
 
@@ -113,6 +116,32 @@ impl Broker {
             });
             managed.collect()
         }))
+    }
+
+    pub async fn declare_identity(&self, desired: &DesiredIdentity) -> Result<AccessKey, Error> {
+        let stored = || {
+            self.node.read(|state| state.identity(&desired.owner).filter(|stored| stored.desired == *desired).cloned())
+        };
+        self.node.confirm().await?;
+        if stored().is_none() {
+            let command = Command::DeclareIdentity { desired: Box::new(desired.clone()), key: self.fresh_key() };
+            self.node.submit(command, Vec::new()).await?;
+        }
+        stored().and_then(|identity| self.open_key(&identity.keys.current)).ok_or(Error::Unavailable)
+    }
+
+    pub async fn delete_identity(&self, owner: Owner, uid: String) -> Result<(), Error> {
+        self.node.submit(Command::DeleteIdentity { owner, uid }, Vec::new()).await.map(drop)
+    }
+
+    pub async fn identities(&self) -> Result<Vec<DesiredIdentity>, Error> {
+        self.node.confirm().await?;
+        Ok(self.node.read(|state| state.identities().map(|identity| identity.desired.clone()).collect()))
+    }
+
+    fn fresh_key(&self) -> StoredKey {
+        let AccessKey { id, secret } = generate_access_key();
+        StoredKey { id, sealed_secret: self.cipher.seal(secret.as_bytes()) }
     }
 
     pub fn open_key(&self, key: &StoredKey) -> Option<AccessKey> {

@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing_subscriber::EnvFilter;
 
-use crate::{backup, bench, cluster, serve};
+use crate::{backup, bench, cluster, probe, serve, sidecar};
 
 /// Amazon SQS for your own Kubernetes cluster, or for one machine.
 #[derive(Parser)]
@@ -33,6 +33,10 @@ struct Cli {
 enum Command {
     /// Run a broker
     Serve(serve::Args),
+    /// In an application's pod: a loopback endpoint that logs in as the pod, signs, encrypts and forwards
+    Sidecar(sidecar::Args),
+    /// Exit with 0 if the broker or sidecar on this machine is ready
+    Probe(probe::Args),
     /// Send, receive and delete at any SQS endpoint, and account for every message
     Bench(bench::Args),
     /// Save a running broker's queues and messages to a file or an S3-compatible store
@@ -72,13 +76,17 @@ impl Cli {
         let _ = setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most });
 
         let mut runtime = match self.command {
-            // One thread costs the least for each request, which leaves the most of the machine to the server.
-            Command::Bench(_) => tokio::runtime::Builder::new_current_thread(),
+            // One thread costs the least for each request, which leaves the most of the machine to others.
+            Command::Bench(_) | Command::Sidecar(_) | Command::Probe(_) => {
+                tokio::runtime::Builder::new_current_thread()
+            }
             _ => tokio::runtime::Builder::new_multi_thread(),
         };
         let runtime = runtime.enable_all().max_blocking_threads(64).build()?;
         let result = match self.command {
             Command::Serve(args) => runtime.block_on(serve::run(args)),
+            Command::Sidecar(args) => runtime.block_on(sidecar::run(args)),
+            Command::Probe(args) => runtime.block_on(probe::run(args)),
             Command::Bench(args) => runtime.block_on(bench::run(args)),
             Command::Backup(args) => runtime.block_on(backup::save(args)),
             Command::Restore(args) => runtime.block_on(backup::restore(args)),

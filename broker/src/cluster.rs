@@ -1,7 +1,8 @@
 //! `queuewright cluster`: what the operator does for a Broker, for people who run plain processes.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, bail, ensure};
 use futures::future::join_all;
@@ -9,6 +10,9 @@ use queuewright_control::{Client, Credentials, Generation, Status};
 use queuewright_keyring::{Keyring, generate_access_key};
 
 use crate::data_dir;
+
+/// Long enough for replicas that have just started to hold an election.
+const WAIT_FOR_MAJORITY: Duration = Duration::from_secs(15);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,7 +40,7 @@ enum Verb {
     Init(Addresses),
     /// Make these replicas the voters, in place of the present ones. At least one must be a member already
     Resize(Addresses),
-    /// Show what each replica knows
+    /// Show what each replica knows, and fail if one does not answer
     Status(Addresses),
     /// After losing the majority for good, make this survivor the only voter of a new cluster
     Recover {
@@ -94,10 +98,14 @@ fn make_secrets(directory: &Path) -> anyhow::Result<()> {
 
 fn check_count(addresses: &[String]) -> anyhow::Result<()> {
     ensure!(matches!(addresses.len(), 1 | 3 | 5), "a cluster has 1, 3 or 5 replicas");
-    ensure!(
-        addresses.iter().collect::<std::collections::BTreeSet<_>>().len() == addresses.len(),
-        "an address is repeated"
-    );
+    ensure!(addresses.iter().collect::<BTreeSet<_>>().len() == addresses.len(), "an address is repeated");
+    Ok(())
+}
+
+/// The leader would never take one process for two voters, so the change could not finish.
+fn check_distinct(statuses: &[Status]) -> anyhow::Result<()> {
+    let ids: BTreeSet<u64> = statuses.iter().map(|status| status.node_id).collect();
+    ensure!(ids.len() == statuses.len(), "two of those addresses lead to the same replica, or to copies of one");
     Ok(())
 }
 
@@ -111,6 +119,7 @@ async fn statuses(clients: &[Client]) -> Vec<Option<Status>> {
 
 async fn init(clients: &[Client], addresses: &[String]) -> anyhow::Result<()> {
     check_count(addresses)?;
+    let mut all = Vec::new();
     // One that does not answer might hold a cluster already, and two clusters must never come of one.
     for (client, address) in clients.iter().zip(addresses) {
         let status = client.status().await.with_context(|| format!("cannot reach {address}"))?;
@@ -118,21 +127,30 @@ async fn init(clients: &[Client], addresses: &[String]) -> anyhow::Result<()> {
             status.cluster_id.is_none(),
             "{address} belongs to a cluster already. Use `queuewright cluster resize`"
         );
+        all.push(status);
     }
+    check_distinct(&all)?;
     clients[0].initialize().await?;
     resize(clients, addresses).await
 }
 
 async fn resize(clients: &[Client], addresses: &[String]) -> anyhow::Result<()> {
     check_count(addresses)?;
-    let mut clusters: Vec<_> = statuses(clients).await.into_iter().filter_map(|status| status?.cluster_id).collect();
-    clusters.dedup();
+    let answers: Vec<Status> = statuses(clients).await.into_iter().flatten().collect();
+    check_distinct(&answers)?;
+    let clusters: BTreeSet<_> = answers.into_iter().filter_map(|status| status.cluster_id).collect();
     ensure!(!clusters.is_empty(), "none of those replicas answers as a member of a cluster");
     ensure!(
         clusters.len() == 1,
         "those replicas belong to different clusters. Empty the data directories that should join"
     );
+    let started = Instant::now();
     while !join_all(clients.iter().map(|client| client.set_roster(addresses))).await.iter().any(Result::is_ok) {
+        ensure!(
+            started.elapsed() < WAIT_FOR_MAJORITY,
+            "none of those replicas can reach a majority of the present voters. Start the others or, if they are \
+             lost for good, use `queuewright cluster recover`"
+        );
         pause().await;
     }
     tracing::info!("waiting for every replica to catch up");
@@ -165,8 +183,10 @@ async fn recover(client: &Client) -> anyhow::Result<()> {
 async fn show(clients: &[Client], addresses: &[String]) -> anyhow::Result<()> {
     let width = addresses.iter().map(String::len).max().unwrap_or(0).max("ADDRESS".len());
     println!("{:width$}  {:9}  {:5}  {:8}  {:>12}  CLUSTER", "ADDRESS", "ROLE", "READY", "MAJORITY", "APPLIED");
-    for (client, address) in clients.iter().zip(addresses) {
-        match client.status().await {
+    let answers = join_all(clients.iter().map(Client::status)).await;
+    let silent = answers.iter().filter(|answer| answer.is_err()).count();
+    for (answer, address) in answers.into_iter().zip(addresses) {
+        match answer {
             Ok(Status { role, ready, in_touch, applied_index, cluster_id, .. }) => println!(
                 "{address:width$}  {:9}  {ready:5}  {in_touch:8}  {:>12}  {}",
                 format!("{role:?}"),
@@ -176,5 +196,6 @@ async fn show(clients: &[Client], addresses: &[String]) -> anyhow::Result<()> {
             Err(error) => println!("{address:width$}  {error}"),
         }
     }
+    ensure!(silent == 0, "{silent} of {} replicas did not answer", addresses.len());
     Ok(())
 }

@@ -4,7 +4,7 @@
 //! shard-0/                                 the log of the one Raft group
 //! keyring
 //! credentials/root.env
-//! credentials/NAMESPACE/NAME-queue.env
+//! credentials/NAMESPACE/NAME-queue.env and NAME-identity.env
 //! peers                                    the other replicas, for when the log is too damaged to say
 //! ```
 
@@ -92,11 +92,12 @@ pub fn key_proof(data_dir: &Path) -> SealedSecrets {
     serde_json::from_slice(json).ok().filter(|_| sound).unwrap_or_default()
 }
 
-pub fn queue_env_path(data_dir: &Path, owner: &Owner) -> PathBuf {
+/// `kind` is `queue` or `identity`, as in the name of the Secret that a cluster would have.
+pub fn env_path(data_dir: &Path, owner: &Owner, kind: &str) -> PathBuf {
     // A resource's name may be nearly as long as a file's, which leaves no room for the suffix.
     let file = match owner.name.len() {
-        ..=230 => format!("{}-queue.env", owner.name),
-        _ => format!("{}/{}-queue.env", &owner.name[..200], &owner.name[200..]),
+        ..=230 => format!("{}-{kind}.env", owner.name),
+        _ => format!("{}/{}-{kind}.env", &owner.name[..200], &owner.name[200..]),
     };
     data_dir.join("credentials").join(&owner.namespace).join(file)
 }

@@ -4,6 +4,7 @@
 //! http -> wire -> sqs (access, checks, sealing) -> replication -> log (fsync) -> queue state -> reply
 //! ```
 
+mod access;
 mod backup;
 mod bench;
 mod broker;
@@ -12,7 +13,10 @@ pub mod client;
 mod cluster;
 mod data_dir;
 mod http;
+mod probe;
 mod progress;
 mod secrecy;
 mod serve;
+mod sidecar;
+mod signals;
 mod sqs;

@@ -141,7 +141,9 @@ pub fn restore(
             let frame = Frame::read(from)?;
             done += frame.body_bytes();
             match frame {
-                Frame::Piece(piece) => intake.take(reseal(piece, keys)?).map_err(io::Error::other)?,
+                Frame::Piece(piece) => {
+                    reseal(piece, keys)?.map_or(Ok(()), |piece| intake.take(piece)).map_err(io::Error::other)?
+                }
                 Frame::End if done == start.body_bytes => return Ok(intake),
                 _ => return Err(out_of_order()),
             }
@@ -155,7 +157,7 @@ pub fn restore(
     restored.and(store.close().map_err(io::Error::other))
 }
 
-fn reseal(piece: Piece, keys: &impl Reseal) -> io::Result<Piece> {
+fn reseal(piece: Piece, keys: &impl Reseal) -> io::Result<Option<Piece>> {
     match piece {
         Piece::Bodies(extents, bytes) => {
             let (mut rest, mut resealed) = (&bytes[..], Vec::with_capacity(bytes.len()));
@@ -164,7 +166,7 @@ fn reseal(piece: Piece, keys: &impl Reseal) -> io::Result<Piece> {
                     rest.split_off(..extent.len as usize).ok_or_else(|| invalid("the backup lacks a message"))?;
                 resealed.extend(keys.reseal(sealed)?);
             }
-            Ok(Piece::Bodies(extents, resealed.into()))
+            Ok(Some(Piece::Bodies(extents, resealed.into())))
         }
         Piece::Record(bytes) => {
             let mut record = formats::decode(&bytes, "the backup").map_err(io::Error::other)?;
@@ -176,12 +178,16 @@ fn reseal(piece: Piece, keys: &impl Reseal) -> io::Result<Piece> {
                 }
                 Record::Queues(Part::Queue(info, _)) => {
                     if let Some(management) = &mut Arc::make_mut(info).management {
-                        management.key.sealed_secret = keys.reseal(&management.key.sealed_secret)?;
+                        for key in Arc::make_mut(management).keys.iter_mut() {
+                            key.sealed_secret = keys.reseal(&key.sealed_secret)?;
+                        }
                     }
                 }
-                _ => return Ok(Piece::Record(bytes)),
+                // It may have been deleted since, and then its key must never come back. Its manifest makes a new one.
+                Record::Queues(Part::Identity(_)) => return Ok(None),
+                _ => return Ok(Some(Piece::Record(bytes))),
             }
-            Ok(Piece::Record(formats::encode(&record).into()))
+            Ok(Some(Piece::Record(formats::encode(&record).into())))
         }
     }
 }

@@ -19,8 +19,8 @@ use super::Passphrase;
 use super::place::{Place, aws_variables};
 use crate::client::{Connection, Endpoint};
 use crate::data_dir;
-use crate::http::BACKUP_PATH;
 use crate::progress::Progress;
+use crate::sqs::BACKUP_PATH;
 
 /// S3 allows 10,000 parts, so this is enough for 300 GiB. Larger backups get larger parts.
 const MIN_PART_BYTES: u64 = 32 << 20;

@@ -1,97 +1,176 @@
-//! The SQS port: connections and their limits, health checks, and the way in to [`sqs`](crate::sqs).
+//! A port that SQS clients call, on a broker or a sidecar: connections and their limits, TLS, and health checks.
 
 mod body;
+mod listen;
 mod response;
+pub mod tls;
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::request::Parts;
 use http::{Request, Response, StatusCode, header};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use queuewright_wire::{Codec, Encoded, ErrorKind};
-use tokio::io::AsyncWriteExt;
+use queuewright_wire::{Codec, Error, ErrorKind};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{Semaphore, SetOnce};
+use tokio::sync::Semaphore;
+use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::body::Budget;
-use self::response::whole;
-pub use self::response::{Body, plain, streamed};
-use crate::broker::Broker;
+pub use self::listen::{accept, listen, url_of};
+pub use self::response::{Body, encoded, plain, streamed, whole};
 use crate::secrecy::uuid_from;
-use crate::sqs;
 
 /// A request line and headers must fit in this.
 const MAX_HEAD_BYTES: usize = 96 << 10;
 
-/// Outside the names that a queue's path can have.
-pub const BACKUP_PATH: &str = "/queuewright/backup";
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+pub struct Limits {
+    /// Client connections beyond this many get a 503
+    #[arg(long, env = "QUEUEWRIGHT_MAX_CONNECTIONS", default_value_t = 20_000, value_parser = clap::value_parser!(u32).range(1..))]
+    max_connections: u32,
+    /// While requests and responses in memory take more than this, large requests and receives get a 503
+    #[arg(long, env = "QUEUEWRIGHT_MAX_BUFFERED_MIB", default_value_t = 128, value_parser = clap::value_parser!(u32).range(1..))]
+    max_buffered_mib: u32,
+    /// How long a client may take to send a request or to read a response, and a connection may lie idle
+    #[arg(long, env = "QUEUEWRIGHT_REQUEST_TIMEOUT", default_value_t = 75, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..=86_400))]
+    request_timeout: u32,
+}
 
-pub struct Front {
-    /// Empty until the broker is ready.
-    pub broker: Arc<SetOnce<Broker>>,
-    pub connections: Arc<Semaphore>,
-    pub budget: Arc<Budget>,
-    /// For a request's head, for its body, for an idle connection, and for a client that does not read its answer.
-    pub timeout: Duration,
-    pub stopping: CancellationToken,
+/// What answers the requests.
+pub trait Handler: Send + Sync + 'static {
+    fn is_ready(&self) -> bool;
+
+    fn handle(&self, http: Http<'_>, codec: Codec<'_>) -> impl Future<Output = Result<Response<Body>, Error>> + Send;
+}
+
+#[derive(Clone)]
+pub enum Port {
+    Http,
+    Https(TlsAcceptor),
+    /// Plain HTTP where TLS is required. The kubelet's probes still come this way.
+    HealthOnly,
 }
 
 #[derive(Clone, Copy)]
-pub struct Addresses {
+pub struct Connection {
     pub client: SocketAddr,
     pub local: SocketAddr,
+    pub secure: bool,
 }
 
-/// Waits out a failure, such as a want of file descriptors, rather than spin on it.
-pub async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
-    loop {
-        match listener.accept().await {
-            Ok(accepted) => return accepted,
-            Err(error) => {
-                tracing::warn!(%error, "cannot accept a connection");
-                tokio::time::sleep(Duration::from_millis(100)).await;
-            }
-        }
+/// One request, read whole.
+#[derive(Clone, Copy)]
+pub struct Http<'a> {
+    pub parts: &'a Parts,
+    pub body: &'a [u8],
+    pub connection: Connection,
+    pub budget: &'a Arc<Budget>,
+}
+
+pub fn header_text(parts: &Parts, name: impl header::AsHeaderName) -> Option<&str> {
+    parts.headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+pub fn incoming<'a>(parts: &'a Parts, body: &'a [u8]) -> queuewright_wire::Incoming<'a> {
+    queuewright_wire::Incoming {
+        target: header_text(parts, "x-amz-target"),
+        content_type: header_text(parts, header::CONTENT_TYPE).unwrap_or_default(),
+        accept: header_text(parts, header::ACCEPT).unwrap_or_default(),
+        query: parts.uri.query().unwrap_or_default(),
+        body,
     }
 }
 
-impl Front {
-    /// Returns once it has been told to stop and every request under way has been answered.
-    pub async fn serve(self: Arc<Self>, listener: TcpListener) {
-        let tasks = TaskTracker::new();
-        while let Some((mut stream, client)) = self.stopping.run_until_cancelled(accept(&listener)).await {
+pub struct Front<H> {
+    pub handler: Arc<H>,
+    /// Cancelled when the front begins to stop.
+    pub stopping: CancellationToken,
+    connections: Arc<Semaphore>,
+    budget: Arc<Budget>,
+    timeout: Duration,
+    tasks: TaskTracker,
+}
+
+impl<H: Handler> Front<H> {
+    pub fn new(handler: Arc<H>, limits: &Limits) -> Arc<Self> {
+        Arc::new(Self {
+            handler,
+            stopping: CancellationToken::new(),
+            connections: Arc::new(Semaphore::new(limits.max_connections as usize)),
+            budget: Budget::new((limits.max_buffered_mib as usize) << 20),
+            timeout: Duration::from_secs(limits.request_timeout.into()),
+            tasks: TaskTracker::new(),
+        })
+    }
+
+    pub fn open(self: &Arc<Self>, listener: TcpListener, port: Port) {
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(self.clone().accept_all(listener, port)));
+    }
+
+    /// Accepts no more, and gives the requests under way a moment to be answered.
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        self.tasks.close();
+        let _ = tokio::time::timeout(Duration::from_secs(3), self.tasks.wait()).await;
+    }
+
+    async fn accept_all(self: Arc<Self>, listener: TcpListener, port: Port) {
+        loop {
+            let (mut stream, client) = accept(&listener).await;
             let Ok(place) = self.connections.clone().try_acquire_owned() else {
-                let _ = stream.write_all(too_many_connections().as_bytes()).await;
+                if !matches!(port, Port::Https(_)) {
+                    let _ = stream.write_all(too_many_connections().as_bytes()).await;
+                }
                 continue;
             };
-            let front = self.clone();
-            tasks.spawn(async move {
-                if let Err(error) = front.connection(stream, client).await {
+            let (front, port) = (self.clone(), port.clone());
+            self.tasks.spawn(async move {
+                if let Err(error) = front.connect(stream, client, &port).await {
                     tracing::debug!(%client, %error, "a connection failed");
                 }
                 drop(place);
             });
         }
-        drop(listener);
-        tasks.close();
-        tasks.wait().await;
     }
 
-    async fn connection(&self, stream: TcpStream, client: SocketAddr) -> anyhow::Result<()> {
+    async fn connect(&self, stream: TcpStream, client: SocketAddr, port: &Port) -> anyhow::Result<()> {
         stream.set_nodelay(true)?;
         #[cfg(target_os = "linux")]
         rustix::net::sockopt::set_tcp_user_timeout(&stream, self.timeout.as_millis().try_into()?)?;
-        let addresses = Addresses { client, local: stream.local_addr()? };
-        let service = service_fn(|request| async move { Ok::<_, Infallible>(self.respond(request, addresses).await) });
+        let connection = Connection { client, local: stream.local_addr()?, secure: matches!(port, Port::Https(_)) };
+        match port {
+            // Boxed, so that a plain connection does not carry the room for a TLS one.
+            Port::Https(tls) => {
+                Box::pin(async {
+                    let stream = tokio::time::timeout(self.timeout, tls.accept(stream)).await??;
+                    self.converse(stream, connection, port).await
+                })
+                .await
+            }
+            _ => self.converse(stream, connection, port).await,
+        }
+    }
+
+    async fn converse(
+        &self,
+        stream: impl AsyncRead + AsyncWrite + Unpin,
+        connection: Connection,
+        port: &Port,
+    ) -> anyhow::Result<()> {
+        let service =
+            service_fn(|request| async move { Ok::<_, Infallible>(self.respond(request, connection, port).await) });
         // hyper drops a request's future when its client leaves, which is how a long poll comes to take nothing.
-        let mut connection = std::pin::pin!(
+        let mut conversation = std::pin::pin!(
             http1::Builder::new()
                 .timer(TokioTimer::new())
                 .header_read_timeout(self.timeout)
@@ -99,54 +178,36 @@ impl Front {
                 .serve_connection(TokioIo::new(stream), service)
         );
         // A child token has its own lock, which every wake-up of this task takes.
-        if let Some(result) = self.stopping.child_token().run_until_cancelled(connection.as_mut()).await {
+        if let Some(result) = self.stopping.child_token().run_until_cancelled(conversation.as_mut()).await {
             return Ok(result?);
         }
-        connection.as_mut().graceful_shutdown();
-        Ok(connection.await?)
+        conversation.as_mut().graceful_shutdown();
+        Ok(conversation.await?)
     }
 
-    async fn respond(&self, request: Request<Incoming>, addresses: Addresses) -> Response<Body> {
-        match (request.uri().path(), self.broker.get()) {
-            ("/healthz", _) | ("/readyz", Some(_)) => return plain(StatusCode::OK, "ok\n"),
-            (BACKUP_PATH, Some(broker)) => return backup(broker, request).await,
-            ("/readyz", None) => return plain(StatusCode::SERVICE_UNAVAILABLE, "starting\n"),
+    async fn respond(&self, request: Request<Incoming>, connection: Connection, port: &Port) -> Response<Body> {
+        match request.uri().path() {
+            "/readyz" if !self.handler.is_ready() => return plain(StatusCode::SERVICE_UNAVAILABLE, "starting\n"),
+            "/healthz" | "/readyz" => return plain(StatusCode::OK, "ok\n"),
             _ => {}
         }
         let (parts, body) = request.into_parts();
         let request_id = uuid_from(rand::random());
-        let codec = Codec { protocol: sqs::incoming(&parts, &[]).protocol(), request_id: request_id.as_str() };
+        let codec = Codec { protocol: incoming(&parts, &[]).protocol(), request_id: request_id.as_str() };
         let answer = async {
             let body = body::read(body, &self.budget, self.timeout).await?;
-            let broker =
-                self.broker.get().ok_or_else(|| ErrorKind::ServiceUnavailable.with("The broker is starting."))?;
-            sqs::answer(
-                broker,
-                sqs::Http { parts: &parts, body: body.as_ref(), addresses, budget: &self.budget },
-                codec,
-            )
-            .await
+            if let Port::HealthOnly = port {
+                return Err(ErrorKind::InvalidSecurity.with("This broker accepts requests only over HTTPS."));
+            }
+            self.handler
+                .handle(Http { parts: &parts, body: body.as_ref(), connection, budget: &self.budget }, codec)
+                .await
         };
-        let Encoded { status, content_type, query_error, body } = answer.await.unwrap_or_else(|error| {
+        answer.await.unwrap_or_else(|error| {
             tracing::debug!(request_id = codec.request_id, code = error.kind.code(), "refused a request");
-            codec.error(&error)
-        });
-        let mut response = Response::builder().status(status).header("x-amzn-requestid", codec.request_id);
-        if let Some(content_type) = content_type {
-            response = response.header(header::CONTENT_TYPE, header::HeaderValue::from_static(content_type));
-        }
-        if let Some(query_error) = query_error {
-            response = response.header("x-amzn-query-error", query_error);
-        }
-        response.body(whole(self.budget.hold(body))).expect("the status and headers are our own")
+            encoded(codec.error(&error), codec, &self.budget)
+        })
     }
-}
-
-async fn backup(broker: &Broker, request: Request<Incoming>) -> Response<Body> {
-    if let Err(error) = broker.access.require_root(&request.into_parts().0, &broker.account) {
-        return plain(StatusCode::FORBIDDEN, error.message);
-    }
-    broker.node.backup().await.map_or_else(|error| plain(StatusCode::SERVICE_UNAVAILABLE, error.to_string()), streamed)
 }
 
 /// Written before any request is read, so it can be in neither protocol. SDKs retry on the status alone.

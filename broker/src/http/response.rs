@@ -2,13 +2,17 @@
 
 use std::convert::Infallible;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
-use http::{Response, StatusCode};
+use http::{HeaderValue, Response, StatusCode, header};
 use http_body_util::{Either, Full};
 use hyper::body::Frame;
+use queuewright_wire::{Codec, Encoded};
 use tokio::sync::mpsc;
+
+use super::Budget;
 
 pub type Body = Either<Full<Bytes>, Chunks>;
 
@@ -38,4 +42,19 @@ pub fn plain(status: StatusCode, text: impl Into<Bytes>) -> Response<Body> {
 
 pub fn streamed(chunks: mpsc::Receiver<Bytes>) -> Response<Body> {
     Response::new(Either::Right(Chunks(chunks)))
+}
+
+pub fn encoded(
+    Encoded { status, content_type, query_error, body }: Encoded,
+    codec: Codec<'_>,
+    budget: &Arc<Budget>,
+) -> Response<Body> {
+    let mut response = Response::builder().status(status).header("x-amzn-requestid", codec.request_id);
+    if let Some(content_type) = content_type {
+        response = response.header(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    }
+    if let Some(query_error) = query_error {
+        response = response.header("x-amzn-query-error", query_error);
+    }
+    response.body(whole(budget.hold(body))).expect("the status and headers are our own")
 }

@@ -40,15 +40,45 @@ pub struct Args {
     #[arg(long, env = "QUEUEWRIGHT_KEYRING", value_name = "FILE")]
     pub keyring: Option<PathBuf>,
 
-    /// Client connections beyond this many get a 503
-    #[arg(long, env = "QUEUEWRIGHT_MAX_CONNECTIONS", default_value_t = 20_000, value_parser = value_parser!(u32).range(1..), help_heading = "Limits")]
-    pub max_connections: u32,
-    /// While requests and responses in memory take more than this, large requests and receives get a 503
-    #[arg(long, env = "QUEUEWRIGHT_MAX_BUFFERED_MIB", default_value_t = 128, value_parser = value_parser!(u32).range(1..), help_heading = "Limits")]
-    pub max_buffered_mib: u32,
-    /// How long a client may take to send a request or to read a response, and a connection may lie idle
-    #[arg(long, env = "QUEUEWRIGHT_REQUEST_TIMEOUT", default_value_t = 75, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..=86_400), help_heading = "Limits")]
-    pub request_timeout: u32,
+    /// Where to serve SQS and ServiceAccount logins over HTTPS
+    #[arg(
+        long,
+        env = "QUEUEWRIGHT_HTTPS_LISTEN",
+        requires = "tls_dir",
+        value_name = "IP:PORT",
+        help_heading = "HTTPS"
+    )]
+    pub https_listen: Option<SocketAddr>,
+    /// Holds tls.crt and tls.key for that port, which can be replaced while it runs
+    #[arg(long, env = "QUEUEWRIGHT_TLS_DIR", requires = "https_listen", value_name = "DIR", help_heading = "HTTPS")]
+    pub tls_dir: Option<PathBuf>,
+    /// Serve only /healthz and /readyz over plain HTTP
+    #[arg(long, env = "QUEUEWRIGHT_TLS_REQUIRED", requires = "https_listen", value_parser = BoolishValueParser::new(), help_heading = "HTTPS")]
+    pub tls_required: bool,
+    /// Let ServiceAccounts log in with tokens for this audience
+    #[arg(long, env = "QUEUEWRIGHT_TOKEN_AUDIENCE", requires = "https_listen", value_parser = NonEmptyStringValueParser::new(), help_heading = "HTTPS")]
+    pub token_audience: Option<String>,
+    /// The API server that publishes the keys of those tokens
+    #[arg(
+        long,
+        env = "QUEUEWRIGHT_KUBERNETES_URL",
+        requires = "token_audience",
+        default_value = "https://kubernetes.default.svc",
+        value_name = "URL",
+        help_heading = "HTTPS"
+    )]
+    pub kubernetes_url: String,
+    /// Holds ca.crt and token for that server
+    #[arg(
+        long,
+        env = "QUEUEWRIGHT_KUBERNETES_CREDENTIALS_DIR",
+        requires = "token_audience",
+        default_value = "/var/run/secrets/kubernetes.io/serviceaccount",
+        value_name = "DIR",
+        help_heading = "HTTPS"
+    )]
+    pub kubernetes_credentials_dir: PathBuf,
+
     /// Sends are refused above three quarters of this [default: the container's limit]
     #[arg(long, env = "QUEUEWRIGHT_MEMORY_LIMIT_MIB", value_parser = value_parser!(u32).range(1..), help_heading = "Limits")]
     pub memory_limit_mib: Option<u32>,
@@ -68,6 +98,9 @@ pub struct Args {
         help_heading = "Cluster"
     )]
     pub control_tls_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub limits: crate::http::Limits,
 }
 
 fn account_id(text: &str) -> Result<String, &'static str> {

@@ -104,6 +104,12 @@ impl Control {
                 to_vec(&broker()?.release(owner, destroy).await?)
             }
             path::LIST_QUEUES => to_vec(&broker()?.managed_queues().await?),
+            path::DECLARE_IDENTITY => to_vec(&broker()?.declare_identity(&from_slice(&body)?).await?),
+            path::DELETE_IDENTITY => {
+                let (owner, uid) = from_slice(&body)?;
+                to_vec(&broker()?.delete_identity(owner, uid).await?)
+            }
+            path::LIST_IDENTITIES => to_vec(&broker()?.identities().await?),
             _ => bail!("this broker does not know that call"),
         };
         Ok(plain(StatusCode::OK, json?))

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{anyhow, bail};
 use futures::future::try_join_all;
-use queuewright_crds::manifests::Manifests;
+use queuewright_crds::manifests::{ManifestIdentity, Manifests};
 use queuewright_model::{Account, DeletionPolicy, DesiredQueue, Rejection};
 use queuewright_state::StoredKey;
 
@@ -37,7 +37,36 @@ pub fn account(args: &Args, manifests: Option<&Manifests>) -> anyhow::Result<Acc
     })
 }
 
-pub async fn apply(broker: &Broker, queues: &[DesiredQueue], data_dir: &Path, endpoint: &str) -> anyhow::Result<()> {
+pub async fn apply(broker: &Broker, manifests: &Manifests, data_dir: &Path, endpoint: &str) -> anyhow::Result<()> {
+    apply_queues(broker, &manifests.queues, data_dir, endpoint).await?;
+    apply_identities(broker, &manifests.identities, data_dir, endpoint).await
+}
+
+async fn apply_identities(
+    broker: &Broker,
+    identities: &[ManifestIdentity],
+    data_dir: &Path,
+    endpoint: &str,
+) -> anyhow::Result<()> {
+    for ManifestIdentity { desired, queue_names } in identities {
+        let mut variables = broker.declare_identity(desired).await?.environment(endpoint, &broker.account.region);
+        variables.extend(
+            queue_names.iter().map(|(variable, name)| (variable.as_str(), broker.account.queue_url(endpoint, name))),
+        );
+        let path = data_dir::env_path(data_dir, &desired.owner, "identity");
+        data_dir::write_env(&path, &variables)?;
+        tracing::info!("Identity {} is ready, and its key is in {}", desired.owner, path.display());
+    }
+    let declared: BTreeSet<_> = identities.iter().map(|identity| &identity.desired.owner).collect();
+    for gone in broker.identities().await?.into_iter().filter(|stored| !declared.contains(&stored.owner)) {
+        tracing::info!("Identity {} has no manifest, so its key is ended", gone.owner);
+        let _ = std::fs::remove_file(data_dir::env_path(data_dir, &gone.owner, "identity"));
+        broker.delete_identity(gone.owner, gone.uid).await?;
+    }
+    Ok(())
+}
+
+async fn apply_queues(broker: &Broker, queues: &[DesiredQueue], data_dir: &Path, endpoint: &str) -> anyhow::Result<()> {
     let refuse = |desired: &DesiredQueue, rejection: Rejection| {
         anyhow!("Queue {} cannot be applied as {}: {rejection}", desired.owner, desired.name)
     };
@@ -58,7 +87,7 @@ pub async fn apply(broker: &Broker, queues: &[DesiredQueue], data_dir: &Path, en
         }
         let mut variables = report.access_key.environment(endpoint, &broker.account.region);
         variables.push(("QUEUE_URL", broker.account.queue_url(endpoint, &desired.name)));
-        let path = data_dir::queue_env_path(data_dir, &desired.owner);
+        let path = data_dir::env_path(data_dir, &desired.owner, "queue");
         data_dir::write_env(&path, &variables)?;
         tracing::info!("queue {} is ready, and its key is in {}", desired.name, path.display());
     }
@@ -75,7 +104,7 @@ pub async fn apply(broker: &Broker, queues: &[DesiredQueue], data_dir: &Path, en
             gone.name,
             if destroy { "deleted" } else { "retained" }
         );
-        let _ = std::fs::remove_file(data_dir::queue_env_path(data_dir, &gone.owner));
+        let _ = std::fs::remove_file(data_dir::env_path(data_dir, &gone.owner, "queue"));
         broker.release(gone.owner, destroy).await?;
     }
     Ok(())

@@ -7,7 +7,6 @@ mod rebirth;
 
 use std::convert::Infallible;
 use std::io::Write;
-use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,53 +17,40 @@ use queuewright_keyring::{Cipher, Keyring};
 use queuewright_model::{AccessKey, Account};
 use queuewright_replication::{Config, Node};
 use queuewright_storage::{Directory, Disk, Options, Recovered};
-use tokio::net::{TcpListener, TcpSocket};
-use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{Semaphore, SetOnce};
-use tokio::task::JoinHandle;
+use tokio::sync::SetOnce;
 use tokio_util::sync::CancellationToken;
 
 pub use self::args::Args;
 use self::control::Control;
 use self::rebirth::Rebirth;
+use crate::access::{Access, ClusterKeys};
 use crate::broker::{self, Broker};
-use crate::data_dir;
-use crate::http::{Budget, Front};
-use crate::sqs::{Access, Polls};
-
-const DRAIN_TIMEOUT: Duration = Duration::from_secs(3);
+use crate::http::{Front, Port, listen, tls, url_of};
+use crate::sqs::{Polls, Rulebook};
+use crate::{data_dir, signals};
 
 struct Server {
     args: Args,
     account: Account,
     manifests: Option<Manifests>,
     endpoint: String,
-    front: Arc<Front>,
+    front: Arc<Front<SetOnce<Broker>>>,
     polls: Arc<Polls>,
-    /// Cancelled by SIGTERM or SIGINT.
     told_to_stop: CancellationToken,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let told_to_stop = on_signals()?;
+    let told_to_stop = signals::told_to_stop()?;
     let manifests = args.queues.as_deref().map(queuewright_crds::manifests::load).transpose()?;
     let account = manifests::account(&args, manifests.as_ref())?;
     let disk = Arc::new(Directory::lock(&data_dir::shard(&args.data_dir)).with_context(|| in_data_dir(&args))?);
 
-    // The port opens first, so that health checks pass during a long replay.
-    let listener = listen(args.listen)?;
-    let endpoint = endpoint_of(listener.local_addr()?);
-    let front = Arc::new(Front {
-        broker: Arc::default(),
-        connections: Arc::new(Semaphore::new(args.max_connections as usize)),
-        budget: Budget::new((args.max_buffered_mib as usize) << 20),
-        timeout: Duration::from_secs(args.request_timeout.into()),
-        stopping: CancellationToken::new(),
-    });
-    let serving = tokio::spawn(front.clone().serve(listener));
+    // The ports open first, so that health checks pass during a long replay.
+    let front = Front::new(Arc::new(SetOnce::new()), &args.limits);
+    let endpoint = open_ports(&args, &front)?;
     let server = Server { args, account, manifests, endpoint, front, polls: Arc::default(), told_to_stop };
 
-    let rebirth = match (server.operate(disk.clone(), serving).await, &server.args.control_tls_dir) {
+    let rebirth = match (server.operate(disk.clone()).await, &server.args.control_tls_dir) {
         (Err(error), Some(tls_dir)) if rebirth::is_damage(&error) => {
             tracing::error!("{error:#}");
             let safe = rebirth::others_hold_everything(&server.args.data_dir, tls_dir);
@@ -81,7 +67,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 
 impl Server {
     /// Runs a node from its start to its shutdown.
-    async fn operate(&self, disk: Arc<Directory>, serving: JoinHandle<()>) -> anyhow::Result<Option<Rebirth>> {
+    async fn operate(&self, disk: Arc<Directory>) -> anyhow::Result<Option<Rebirth>> {
         let (node, keyring) = self.start_node(disk).await.with_context(|| in_data_dir(&self.args))?;
         let result = tokio::select! {
             biased;
@@ -92,8 +78,7 @@ impl Server {
         };
         tracing::info!("stopping");
         node.hand_over().await;
-        self.front.stopping.cancel();
-        let _ = tokio::time::timeout(DRAIN_TIMEOUT, serving).await;
+        self.front.stop().await;
         let stopped = node.shut_down().await.with_context(|| in_data_dir(&self.args));
         result.and_then(|rebirth| stopped.map(|()| rebirth))
     }
@@ -126,7 +111,7 @@ impl Server {
         Credentials::from_directory(&tls_dir)?;
         let control = Arc::new(Control {
             node: node.clone(),
-            broker: self.front.broker.clone(),
+            broker: self.front.handler.clone(),
             tls_dir,
             data_dir: self.args.data_dir.clone(),
             keyring: keyring.clone(),
@@ -160,58 +145,47 @@ impl Server {
         if args.no_auth {
             tracing::warn!("--no-auth is set: anyone who can reach {} can do anything", args.listen);
         }
+        let cluster_keys = args.token_audience.clone();
+        let cluster_keys = cluster_keys
+            .map(|audience| ClusterKeys::new(audience, &args.kubernetes_url, &args.kubernetes_credentials_dir));
         let broker = Broker {
             node: node.clone(),
             cipher,
             tokens,
             account: account.clone(),
-            access: Access::new(account, root_key.as_ref()),
+            access: Access::new(account, root_key.as_ref(), cluster_keys.transpose()?),
+            rulebook: Rulebook::default(),
             polls: self.polls.clone(),
             cooldowns: !args.no_cooldowns,
             stopping: front.stopping.clone(),
             missing_key: SetOnce::new(),
         };
         if let Some(manifests) = &self.manifests {
-            manifests::apply(&broker, &manifests.queues, &args.data_dir, endpoint).await?;
+            manifests::apply(&broker, manifests, &args.data_dir, endpoint).await?;
         }
-        let _ = front.broker.set(broker);
+        let _ = front.handler.set(broker);
         let _ = writeln!(std::io::stdout(), "Queuewright is serving SQS at {endpoint}");
 
-        let number = front.broker.wait().await.missing_key.wait().await;
+        let number = front.handler.wait().await.missing_key.wait().await;
         bail!("another replica now encrypts with key {number}. Start this one again, with that key in its keyring")
     }
 }
 
+/// Returns the endpoint to tell clients.
+fn open_ports(args: &Args, front: &Arc<Front<SetOnce<Broker>>>) -> anyhow::Result<String> {
+    let open = |scheme, address, port| {
+        let listener = listen(address)?;
+        let url = url_of(scheme, listener.local_addr()?);
+        front.open(listener, port);
+        anyhow::Ok(url)
+    };
+    let http = open("http", args.listen, if args.tls_required { Port::HealthOnly } else { Port::Http })?;
+    let Some((address, tls_dir)) = args.https_listen.zip(args.tls_dir.as_ref()) else { return Ok(http) };
+    let https = open("https", address, Port::Https(tls::acceptor(tls_dir)?))?;
+    tracing::info!("listening at {http} and {https}");
+    Ok(if args.tls_required { https } else { http })
+}
+
 fn in_data_dir(args: &Args) -> String {
     format!("cannot use {}", args.data_dir.display())
-}
-
-fn on_signals() -> anyhow::Result<CancellationToken> {
-    let token = CancellationToken::new();
-    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
-        let (mut signals, token) = (signal(kind)?, token.clone());
-        tokio::spawn(async move {
-            signals.recv().await;
-            token.cancel();
-        });
-    }
-    Ok(token)
-}
-
-fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {
-    let bind = || {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        socket.set_reuseaddr(true)?;
-        socket.bind(address)?;
-        // Thousands of consumers reconnect at once after a restart.
-        socket.listen(4096)
-    };
-    bind().with_context(|| format!("cannot listen on {address}"))
-}
-
-fn endpoint_of(mut address: SocketAddr) -> String {
-    if address.ip().is_unspecified() {
-        address.set_ip(Ipv4Addr::LOCALHOST.into());
-    }
-    format!("http://{address}")
 }

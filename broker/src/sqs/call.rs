@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use http::header;
 use http::uri::Authority;
-use queuewright_access::policy::{Action as Permission, Caller};
+use queuewright_access::policy::Action as Permission;
 use queuewright_model::is_account_id;
 use queuewright_replication::Error as NodeError;
 use queuewright_state::{Command, Outcome, QueueInfo, Refusal, State};
@@ -13,8 +13,10 @@ use queuewright_wire::request::Request;
 use queuewright_wire::{Action, Codec, Encoded, Error, ErrorKind, Fields, Protocol, Reply};
 use tokio::time::Instant;
 
-use super::{Http, header_text, refusals};
+use super::refusals;
+use crate::access::Principal;
 use crate::broker::Broker;
+use crate::http::{Http, header_text};
 
 pub enum Failure {
     Answer(Error),
@@ -45,7 +47,7 @@ pub struct Call<'a> {
     pub http: Http<'a>,
     pub codec: Codec<'a>,
     pub action: Action,
-    pub caller: &'a Caller,
+    pub principal: &'a Principal,
     pub fields: Fields<'a>,
     pub started: Instant,
 }
@@ -64,8 +66,10 @@ impl<'a> Call<'a> {
     }
 
     /// The request's queue, if the caller may do this to it.
-    pub fn queue(&self, permission: Permission) -> Result<Arc<QueueInfo>, Error> {
-        self.queue_named(self.queue_name()?, permission)?.ok_or_else(Error::no_such_queue)
+    pub fn queue(&self, permission: Permission) -> Result<Arc<QueueInfo>, Failure> {
+        let info = self.queue_named(self.queue_name()?, permission)?.ok_or_else(Error::no_such_queue)?;
+        // Checked after the look-up, so that a key ended at any later point leaves this revision of the queue behind.
+        if self.read(|state| self.principal.is_current(state)) { Ok(info) } else { Err(Failure::Stale) }
     }
 
     /// A caller who could not use the queue does not learn whether it exists.
@@ -115,10 +119,14 @@ impl<'a> Call<'a> {
 
     /// Several SDKs send requests to the queue's URL, so it has to name the host by which this caller came.
     pub fn endpoint(&self) -> String {
-        let host = header_text(self.http.parts, header::HOST).and_then(|host| host.parse::<Authority>().ok());
-        let host = host.map_or_else(|| self.http.addresses.local.to_string(), |host| host.to_string());
-        let behind_tls = header_text(self.http.parts, "x-forwarded-proto") == Some("https");
-        format!("{}://{host}", if behind_tls { "https" } else { "http" })
+        let parts = self.http.parts;
+        // A proxy's word is taken for these. They shape only the URLs that go back to this same caller.
+        let host = header_text(parts, "x-forwarded-host").or(header_text(parts, header::HOST));
+        let host = host.and_then(|host| host.parse::<Authority>().ok());
+        let host = host.map_or_else(|| self.http.connection.local.to_string(), |host| host.to_string());
+        let secure =
+            header_text(parts, "x-forwarded-proto").map_or(self.http.connection.secure, |scheme| scheme == "https");
+        format!("{}://{host}", if secure { "https" } else { "http" })
     }
 
     pub async fn submit(&self, command: Command) -> Result<Outcome, Failure> {

@@ -1,7 +1,7 @@
 //! The SQS actions. Each is written once, and knows nothing of the protocol that carried it.
 
-mod access;
 mod attributes;
+mod authorize;
 mod batch;
 mod call;
 mod message_attributes;
@@ -15,44 +15,42 @@ mod send;
 mod settle;
 mod tags;
 
-use std::sync::Arc;
-
-use http::header;
-use http::request::Parts;
-use queuewright_wire::{Action, Codec, Encoded, Envelope, Error, Incoming, reply};
+use http::Response;
+use queuewright_wire::{Action, Codec, Encoded, Envelope, Error, ErrorKind, reply, request::Request};
+use tokio::sync::SetOnce;
 use tokio::time::Instant;
 
-pub use self::access::Access;
+pub use self::authorize::Rulebook;
 use self::call::{Call, Failure};
 pub use self::polls::Polls;
+use crate::access;
 use crate::broker::Broker;
-use crate::http::{Addresses, Budget};
+use crate::http::{Body, Handler, Http, encoded, header_text, incoming, streamed};
 
-#[derive(Clone, Copy)]
-pub struct Http<'a> {
-    pub parts: &'a Parts,
-    pub body: &'a [u8],
-    pub addresses: Addresses,
-    pub budget: &'a Arc<Budget>,
-}
+/// Outside the names that a queue's path can have.
+pub const BACKUP_PATH: &str = "/queuewright/backup";
 
-fn header_text(parts: &Parts, name: impl header::AsHeaderName) -> Option<&str> {
-    parts.headers.get(name).map(|value| value.to_str().unwrap_or_default())
-}
+/// The broker is there once it is ready.
+impl Handler for SetOnce<Broker> {
+    fn is_ready(&self) -> bool {
+        self.initialized()
+    }
 
-pub fn incoming<'a>(parts: &'a Parts, body: &'a [u8]) -> Incoming<'a> {
-    Incoming {
-        target: header_text(parts, "x-amz-target"),
-        content_type: header_text(parts, header::CONTENT_TYPE).unwrap_or_default(),
-        accept: header_text(parts, header::ACCEPT).unwrap_or_default(),
-        query: parts.uri.query().unwrap_or_default(),
-        body,
+    async fn handle(&self, http: Http<'_>, codec: Codec<'_>) -> Result<Response<Body>, Error> {
+        let broker = self.get().ok_or_else(|| ErrorKind::ServiceUnavailable.with("The broker is starting."))?;
+        if http.parts.uri.path() != BACKUP_PATH {
+            Ok(encoded(answer(broker, http, codec).await?, codec, http.budget))
+        } else if broker.authenticate(http.parts, http.body, None)?.is_root {
+            broker.node.backup().await.map(streamed).map_err(refusals::unavailable)
+        } else {
+            Err(ErrorKind::AccessDenied.with("Only the root key may take a backup."))
+        }
     }
 }
 
 /// Calls on messages start from this replica's own state, which may lag by a moment. That is safe: the log refuses a
 /// command whose queue has changed since, and a refusal from here is checked again against state that is current.
-pub async fn answer(broker: &Broker, http: Http<'_>, codec: Codec<'_>) -> Result<Encoded, Error> {
+async fn answer(broker: &Broker, http: Http<'_>, codec: Codec<'_>) -> Result<Encoded, Error> {
     let started = Instant::now();
     let mut confirmed = false;
     loop {
@@ -95,9 +93,16 @@ async fn attempt(
     started: Instant,
 ) -> call::Answer {
     let action = envelope.action;
-    let caller = access::authenticate(broker, http, action)?;
+    if action == Action::AssumeRoleWithWebIdentity {
+        // The token is the proof, so the request is not signed.
+        let parameters = envelope.into_parameters()?;
+        let session =
+            Box::pin(access::log_in(broker, Request::read(parameters.fields()?)?, http.connection.secure)).await?;
+        return Ok(codec.reply(action, &session));
+    }
+    let principal = broker.authenticate(http.parts, http.body, Some(action))?;
     let parameters = envelope.into_parameters()?;
-    let call = Call { broker, http, codec, action, caller: &caller, fields: parameters.fields()?, started };
+    let call = Call { broker, http, codec, action, principal: &principal, fields: parameters.fields()?, started };
     match action {
         Action::SendMessage => send::one(&call).await,
         Action::SendMessageBatch => send::batch(&call).await,
@@ -122,8 +127,11 @@ async fn attempt(
         Action::StartMessageMoveTask => moves::start(&call).await,
         Action::CancelMessageMoveTask => moves::cancel(&call).await,
         Action::ListMessageMoveTasks => moves::list(&call),
+        Action::AssumeRoleWithWebIdentity => unreachable!("it was answered above"),
         Action::GetCallerIdentity => {
-            let account_id = caller.account_id().ok_or_else(access::no_credentials)?;
+            call.require_credentials()?;
+            let caller = &principal.caller;
+            let account_id = caller.account_id().unwrap_or(&broker.account.id);
             call.reply(&reply::CallerIdentity { arn: caller.arn(), user_id: caller.user_id(), account_id })
         }
     }

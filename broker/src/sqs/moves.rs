@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use queuewright_access::policy::Action as Permission;
+use queuewright_access::policy::{Action as Permission, GrantAction};
 use queuewright_model::{QueueArn, limits};
 use queuewright_state::{Command, Identity, MoveStatus, MoveTask, Outcome, QueueInfo, Refusal};
 use queuewright_wire::request::{CancelMessageMoveTask, ListMessageMoveTasks, StartMessageMoveTask};
@@ -31,8 +31,10 @@ pub async fn start(call: &Call<'_>) -> Answer {
         )
     })?;
     let info = source(call, source_arn, Permission::StartMessageMoveTask)?;
+    // The Redrive grant stands for all that returning messages to where they came from takes.
+    let may_redrive = call.has_grant(&info, GrantAction::Redrive)?;
     for permission in [Permission::ReceiveMessage, Permission::DeleteMessage, Permission::GetQueueAttributes] {
-        call.authorize(permission, &info.name, Some(&info), |_| {})?;
+        call.authorize(permission, &info.name, Some(&info), |context| context.granted |= may_redrive)?;
     }
     let destination = destination_arn.map(|arn| local_name(call, arn, "DestinationArn")).transpose()?;
     // A move must give no way into a queue that the caller could not send to.
@@ -43,7 +45,12 @@ pub async fn start(call: &Call<'_>) -> Answer {
             state.dead_letter_sources(&info.name, Bound::Unbounded).chain(past).cloned().collect()
         }),
     };
-    targets.iter().try_for_each(|name| call.queue_named(name, Permission::SendMessage).map(drop))?;
+    for name in targets {
+        let (target, returning) = (call.find(&name), may_redrive && destination.is_none());
+        // A source's name may have passed to another tenant since.
+        let returning = returning && target.as_ref().is_none_or(|target| target.namespace() == info.namespace());
+        call.authorize(Permission::SendMessage, &name, target.as_deref(), |context| context.granted |= returning)?;
+    }
     let command = Command::StartMove { source: info.id, destination: destination.map(str::to_owned), per_second };
     let Outcome::MoveStarted(id) = call.submit(command).await? else { unreachable!("a start gives its task") };
     call.reply(&reply::MoveStarted(handle(call, &info, call.read(|state| state.timeline().identity(id)))))

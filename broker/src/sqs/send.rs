@@ -171,7 +171,7 @@ fn seal(call: &Call<'_>, checked: &Checked<'_>, body_md5: [u8; 16], out: &mut Ve
         || header_text(call.http.parts, "x-amzn-trace-id").filter(|text| attributes::is_trace_header(text));
     let payload = Payload {
         body_md5,
-        sender_id: call.caller.user_id(),
+        sender_id: call.principal.caller.user_id(),
         group_id: message.group_id,
         deduplication_id: deduplication_id.as_deref(),
         trace_header: trace_header.or_else(from_header),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::backlog::{Busy, Order, Record, Usage};
 use crate::queue::Notes;
 use crate::state::Globals;
-use crate::{BEHAVIOUR_VERSION, Fingerprint, GroupId, Queue, QueueInfo, Receipt, Serial, State};
+use crate::{BEHAVIOUR_VERSION, Fingerprint, GroupId, IdentityInfo, Queue, QueueInfo, Receipt, Serial, State};
 
 const ITEMS_PER_PART: usize = 4096;
 
@@ -24,6 +24,7 @@ pub enum Part {
     Busy(Busy),
     Deduplication(Vec<(Serial, Fingerprint, ())>),
     Attempts(Vec<(Serial, Fingerprint, Arc<[Receipt]>)>),
+    Identity(Arc<IdentityInfo>),
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -66,7 +67,9 @@ impl State {
     /// Equal states give equal parts.
     pub fn parts(&self) -> impl Iterator<Item = Part> {
         let queues = self.queues.values().flat_map(|queue| queue_parts(queue));
-        std::iter::once(Part::Globals(self.globals.clone())).chain(queues)
+        std::iter::once(Part::Globals(self.globals.clone()))
+            .chain(queues)
+            .chain(self.identities().cloned().map(Part::Identity))
     }
 
     pub fn from_parts<E: From<RestoreError>>(parts: impl IntoIterator<Item = Result<Part, E>>) -> Result<Self, E> {
@@ -77,6 +80,7 @@ impl State {
                     return Err(RestoreError::NewerBehaviour(globals.behaviour_version).into());
                 }
                 Part::Globals(globals) => state.globals = globals,
+                Part::Identity(identity) => state.add_identity(identity),
                 Part::Queue(info, notes) => state.add_queue(Queue { notes, ..Queue::new(info) }),
                 part => restore(state.queues.values_mut().next_back().ok_or(RestoreError::OutOfOrder)?, part)?,
             }

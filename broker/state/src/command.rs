@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use queuewright_model::{DesiredQueue, Owner, Rejection, Tags, Waiting};
+use queuewright_model::{DesiredIdentity, DesiredQueue, Owner, Rejection, Tags, Waiting};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -71,7 +71,7 @@ pub enum Command {
         set: Tags,
         remove: Vec<String>,
     },
-    /// `key` is used only if the queue is new.
+    /// `key` is used only if the queue is new, or its generation has risen.
     Declare {
         desired: Box<DesiredQueue>,
         key: StoredKey,
@@ -88,6 +88,15 @@ pub enum Command {
     CancelMove {
         source: QueueId,
         task: Serial,
+    },
+    /// `key` is used only if the identity is new, or its generation has risen.
+    DeclareIdentity {
+        desired: Box<DesiredIdentity>,
+        key: StoredKey,
+    },
+    DeleteIdentity {
+        owner: Owner,
+        uid: String,
     },
 }
 

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use queuewright_model::{
-    DeduplicationScope, DeletionPolicy, FifoThroughputLimit, Owner, RedriveAllowPolicy, RedrivePolicy, Settings, Tags,
-    is_fifo_name, limits,
+    DeduplicationScope, DeletionPolicy, FifoThroughputLimit, Grant, Owner, RedriveAllowPolicy, RedrivePolicy, Settings,
+    Tags, is_fifo_name, limits,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Millis, QueueId, QueueRef};
+use crate::{Keys, Millis, QueueId, QueueRef};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct QueueInfo {
@@ -29,7 +29,7 @@ pub struct QueueInfo {
     pub kms_reuse_secs: u32,
     pub tags: Tags,
     /// Present when a manifest owns the queue.
-    pub management: Option<Management>,
+    pub management: Option<Arc<Management>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,13 +38,8 @@ pub struct Management {
     pub retained: bool,
     pub deletion_policy: DeletionPolicy,
     pub stated_retention_secs: Option<u32>,
-    pub key: StoredKey,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StoredKey {
-    pub id: String,
-    pub sealed_secret: Vec<u8>,
+    pub keys: Keys,
+    pub grants: Vec<Grant>,
 }
 
 /// One attribute of CreateQueue or SetQueueAttributes, already checked for range and queue type.
@@ -95,7 +90,13 @@ impl QueueInfo {
         is_fifo_name(&self.name)
     }
 
-    pub(crate) fn namespace(&self) -> Option<&str> {
+    /// Its manifest is gone, so its key and grants are suspended.
+    pub fn is_retained(&self) -> bool {
+        self.management.as_ref().is_some_and(|management| management.retained)
+    }
+
+    /// That of the manifest that owns it.
+    pub fn namespace(&self) -> Option<&str> {
         self.management.as_ref().map(|management| management.owner.namespace.as_str())
     }
 

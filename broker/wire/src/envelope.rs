@@ -28,8 +28,14 @@ actions! {
     DeleteMessage, DeleteMessageBatch, DeleteQueue, GetQueueAttributes, GetQueueUrl, ListDeadLetterSourceQueues,
     ListMessageMoveTasks, ListQueueTags, ListQueues, PurgeQueue, ReceiveMessage, RemovePermission, SendMessage,
     SendMessageBatch, SetQueueAttributes, StartMessageMoveTask, TagQueue, UntagQueue,
-    // This one is STS's. Terraform calls it before anything else.
-    GetCallerIdentity,
+    AssumeRoleWithWebIdentity, GetCallerIdentity,
+}
+
+impl Action {
+    /// These two are STS's, which speaks only Query. Pods log in with one, and Terraform calls the other first.
+    fn is_sts(self) -> bool {
+        matches!(self, Self::AssumeRoleWithWebIdentity | Self::GetCallerIdentity)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +87,7 @@ impl<'a> Envelope<'a> {
                 return Err(no_operation());
             }
             let action = target.strip_prefix("AmazonSQS.").and_then(Action::named);
-            let action = action.filter(|action| *action != Action::GetCallerIdentity);
+            let action = action.filter(|action| !action.is_sts());
             return Ok(Self { action: action.ok_or_else(|| ErrorKind::InvalidAction.with(""))?, body, form: None });
         }
         let is_form = has_type(incoming.content_type, "application/x-www-form-urlencoded");
@@ -135,7 +141,7 @@ impl Codec<'_> {
             Protocol::Json if R::HAS_OUTPUT => Json::document(&mut body, false, |out| reply.write(out)),
             Protocol::Json => {}
             Protocol::Query => {
-                let namespace = if action == Action::GetCallerIdentity { STS_NAMESPACE } else { SQS_NAMESPACE };
+                let namespace = if action.is_sts() { STS_NAMESPACE } else { SQS_NAMESPACE };
                 Xml::document(&mut body, &format!("{name}Response"), namespace, |out| self.wrap(name, reply, out));
             }
             Protocol::QueryAnsweredInJson => Json::document(&mut body, true, |out| {

@@ -19,6 +19,11 @@ macro_rules! sqs {
         concat!("com.amazonaws.sqs#", $shape)
     };
 }
+macro_rules! sts {
+    ($shape:literal) => {
+        concat!("com.amazonaws.sts#", $shape)
+    };
+}
 macro_rules! coral {
     ($shape:literal) => {
         concat!("com.amazon.coral.service#", $shape)
@@ -60,6 +65,11 @@ kinds! {
     InvalidClientTokenId: 403, coral!("UnrecognizedClientException"), "InvalidClientTokenId";
     SignatureDoesNotMatch: 403, coral!("InvalidSignatureException"), "SignatureDoesNotMatch";
     IncompleteSignature: 400, coral!("IncompleteSignatureException"), "IncompleteSignature";
+    ExpiredToken: 403, coral!("ExpiredTokenException"), "ExpiredToken";
+    Validation: 400, coral!("ValidationException"), "ValidationError";
+    InvalidIdentityToken: 400, sts!("InvalidIdentityTokenException"), "InvalidIdentityToken";
+    ExpiredIdentityToken: 400, sts!("ExpiredTokenException"), "ExpiredTokenException";
+    IssuerUnreachable: 503, sts!("IDPCommunicationErrorException"), "IDPCommunicationError";
     RequestTimeout: 408, coral!("RequestTimeoutException"), "RequestTimeout";
     RequestTooLarge: 413, coral!("RequestEntityTooLargeException"), "RequestEntityTooLarge";
     Internal: 500, coral!("InternalFailure"), "InternalError";

@@ -235,3 +235,36 @@ impl Reply for CallerIdentity<'_> {
         out.text("Account", self.account_id);
     }
 }
+
+pub struct AssumedRole {
+    pub access_key_id: String,
+    pub secret_access_key: String,
+    pub session_token: String,
+    pub expiration: String,
+    pub subject: String,
+    pub arn: String,
+    pub user_id: String,
+    pub issuer: String,
+    pub audience: String,
+    /// Ours, for the sidecar. SDKs pass over it.
+    pub region: String,
+}
+
+impl Reply for AssumedRole {
+    fn write(&self, out: &mut impl Encoder) {
+        out.object("Credentials", |out| {
+            out.text("AccessKeyId", &self.access_key_id);
+            out.text("SecretAccessKey", &self.secret_access_key);
+            out.text("SessionToken", &self.session_token);
+            out.text("Expiration", &self.expiration);
+        });
+        out.text("SubjectFromWebIdentityToken", &self.subject);
+        out.object("AssumedRoleUser", |out| {
+            out.text("AssumedRoleId", &self.user_id);
+            out.text("Arn", &self.arn);
+        });
+        out.text("Provider", &self.issuer);
+        out.text("Audience", &self.audience);
+        out.text("Region", &self.region);
+    }
+}

@@ -143,6 +143,13 @@ request!(CancelMessageMoveTask<'a>, |fields| {
     handle: &'a str = fields.required("TaskHandle")?,
 });
 
+request!(AssumeRoleWithWebIdentity<'a>, |fields| {
+    token: &'a str = fields.required("WebIdentityToken")?,
+    duration_secs: Option<i64> = fields.integer("DurationSeconds")?,
+    /// It has a session policy, by which a caller asks for fewer rights.
+    narrows: bool = fields.text("Policy")?.is_some() || fields.has_items(("PolicyArns", "PolicyArns"))?,
+});
+
 /// A request that also has a batch form.
 pub trait Batched {
     const REQUEST_ENTRY: &'static str;

@@ -47,6 +47,10 @@ impl Caller {
         Self { arn: "anonymous".into(), user_id: "anonymous".into(), kind: Kind::Anonymous }
     }
 
+    pub fn is_anonymous(&self) -> bool {
+        matches!(self.kind, Kind::Anonymous)
+    }
+
     /// A service has no ARN and gives its name. An unsigned caller gives `anonymous`.
     pub fn arn(&self) -> &str {
         &self.arn

@@ -44,6 +44,12 @@ impl Policy {
         Self { text, statements: vec![Statement::allowing(actions, resource_arn)] }
     }
 
+    /// For a queue whose access is suspended: what the policy forbids stays forbidden.
+    pub fn only_denials(mut self) -> Self {
+        self.statements.retain(|statement| statement.denies);
+        self
+    }
+
     /// What GetQueueAttributes returns: compact JSON in the author's key order, with bare account ids as ARNs.
     pub fn text(&self) -> &str {
         &self.text

@@ -101,11 +101,17 @@ impl State {
             targets.push(queue.info.redrive.clone());
             self.index.remove(&queue.info);
             self.index.add(&info);
+            let lost_key = self.index.has_lost_key(&queue.info);
             // What fell due under the old settings happens under them.
             let mut budget = WORK_PER_COMMAND;
             queue.catch_up(now, &mut budget);
             queue.reconfigure(info, now);
             queue.catch_up(now, &mut budget);
+            // Long polls wake, to be authorised again.
+            self.receivable.push(id);
+            if lost_key {
+                self.recheck_all_requests();
+            }
         } else {
             self.globals.last_queue = id;
             self.add_queue(Queue::new(Arc::new(info)));
@@ -125,6 +131,9 @@ impl State {
         }
         // Long polls wake, to find the queue gone.
         self.receivable.push(id);
+        if self.index.has_lost_key(&queue.info) {
+            self.recheck_all_requests();
+        }
         if let Some(redrive) = &queue.info.redrive {
             self.review_target(&redrive.target);
         }

@@ -7,7 +7,7 @@ use queuewright_model::{
 };
 
 use super::State;
-use crate::{Management, QueueId, QueueInfo, StoredKey};
+use crate::{Keys, Management, QueueId, QueueInfo, StoredKey};
 
 impl State {
     /// What declaring `desired` would answer, if it would change nothing.
@@ -48,7 +48,7 @@ impl State {
         if destroy {
             self.destroy(info.id);
         } else if let Some(management) = &mut info.management {
-            management.retained = true;
+            Arc::make_mut(management).retained = true;
             self.store(info);
         }
     }
@@ -86,7 +86,8 @@ impl State {
             retained: false,
             deletion_policy: desired.deletion_policy,
             stated_retention_secs: desired.retention_secs,
-            key: current.management.as_ref().map_or(key, |management| &management.key).clone(),
+            keys: Keys::at(desired.key_generation, current.management.as_ref().map(|management| &management.keys), key),
+            grants: desired.access.grants.clone(),
         };
         let mut info = QueueInfo {
             settings: desired.settings.clone(),
@@ -94,7 +95,8 @@ impl State {
             redrive: None,
             redrive_allow: desired.redrive_allow.clone(),
             tags: desired.tags.clone(),
-            management: Some(management),
+            policy: desired.access.document.as_deref().map(Arc::from),
+            management: Some(Arc::new(management)),
             ..current
         };
         let Some(dead_letter) = &desired.dead_letter else { return Ok((info, None)) };

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod declared;
+mod identities;
 mod messaging;
 mod moves;
 
@@ -12,7 +13,10 @@ use std::sync::Arc;
 use queuewright_model::Owner;
 use serde::{Deserialize, Serialize};
 
-use crate::{BodyRef, Command, Millis, Outcome, Queue, QueueId, QueueInfo, QueueRef, Refusal, Serial, Timeline};
+use crate::{
+    BodyRef, Command, IdentityInfo, KeyHolder, Keys, Millis, Outcome, Queue, QueueId, QueueInfo, QueueRef, Refusal,
+    Serial, Timeline,
+};
 
 /// How many messages one command may expire, reveal or move. More would hold up every other queue.
 const WORK_PER_COMMAND: u32 = 4096;
@@ -22,6 +26,7 @@ const WORK_PER_COMMAND: u32 = 4096;
 pub struct State {
     pub(crate) globals: Globals,
     pub(crate) queues: BTreeMap<QueueId, Box<Queue>>,
+    identities: BTreeMap<Owner, Arc<IdentityInfo>>,
     index: Index,
     /// Queues that commands have left with something to receive.
     receivable: Vec<QueueId>,
@@ -46,7 +51,7 @@ pub struct Globals {
 struct Index {
     by_name: BTreeMap<Arc<str>, QueueId>,
     by_owner: BTreeMap<Owner, QueueId>,
-    by_access_key: BTreeMap<String, QueueId>,
+    by_access_key: BTreeMap<String, KeyHolder>,
     /// From a dead-letter target's name to its sources' names.
     sources: BTreeMap<String, BTreeSet<Arc<str>>>,
     deadlines: BTreeSet<(Millis, QueueId)>,
@@ -103,6 +108,8 @@ impl State {
             Command::EditTags { queue, set, remove } => self.edit_tags(*queue, set, remove)?,
             Command::Declare { desired, key } => return Ok(Outcome::Declared(self.declare(desired, key))),
             Command::Release { owner, destroy } => self.release(owner, *destroy),
+            Command::DeclareIdentity { desired, key } => self.declare_identity(desired, key),
+            Command::DeleteIdentity { owner, uid } => self.delete_identity(owner, uid),
             Command::StartMove { source, destination, per_second } => {
                 return self.start_move(*source, destination, *per_second).map(Outcome::MoveStarted);
             }
@@ -149,10 +156,6 @@ impl State {
 
     pub fn queue_owned_by(&self, owner: &Owner) -> Option<&Queue> {
         self.queue(*self.index.by_owner.get(owner)?)
-    }
-
-    pub fn queue_with_access_key(&self, id: &str) -> Option<&Queue> {
-        self.queue(*self.index.by_access_key.get(id)?)
     }
 
     /// In name order.
@@ -239,11 +242,31 @@ impl State {
 }
 
 impl Index {
+    fn add_keys(&mut self, holder: KeyHolder) {
+        self.by_access_key.extend(holder.keys().iter().map(|key| (key.id.clone(), holder.clone())));
+    }
+
+    fn remove_keys(&mut self, keys: &Keys) {
+        keys.iter().for_each(|key| drop(self.by_access_key.remove(&key.id)));
+    }
+
+    /// Whether a key that was valid under `before` no longer is.
+    fn has_lost_key(&self, before: &QueueInfo) -> bool {
+        let keys = before
+            .management
+            .iter()
+            .filter(|management| !management.retained)
+            .flat_map(|management| management.keys.iter());
+        keys.into_iter().any(|key| !self.by_access_key.contains_key(&key.id))
+    }
+
     fn add(&mut self, info: &QueueInfo) {
         self.by_name.insert(info.name.clone(), info.id);
         if let Some(management) = &info.management {
             self.by_owner.insert(management.owner.clone(), info.id);
-            self.by_access_key.insert(management.key.id.clone(), info.id);
+            if !management.retained {
+                self.add_keys(KeyHolder::Queue(management.clone()));
+            }
         }
         if let Some(redrive) = &info.redrive {
             self.sources.entry(redrive.target.clone()).or_default().insert(info.name.clone());
@@ -254,7 +277,7 @@ impl Index {
         self.by_name.remove(&info.name);
         if let Some(management) = &info.management {
             self.by_owner.remove(&management.owner);
-            self.by_access_key.remove(&management.key.id);
+            self.remove_keys(&management.keys);
         }
         if let Some(redrive) = &info.redrive
             && let Some(sources) = self.sources.get_mut(&redrive.target)

@@ -78,14 +78,14 @@ fn a_released_queue_comes_back_with_its_messages_and_key_unless_destroyed() {
         let mut world = World::new();
         let management = |world: &World| world.queue("q").info().management.clone().unwrap();
         declare(&mut world, manifest("q")).unwrap();
-        let key = management(&world).key;
+        let key = management(&world).keys.current.clone();
         world.send("q", "a");
         release(&mut world, "q", destroy);
         assert!(destroy || management(&world).retained);
         world.wait(SECOND);
         declare(&mut world, manifest("q")).unwrap();
         assert_eq!((world.receive("q", 1).as_str(), management(&world).retained), (expected, false));
-        assert_eq!(world.state.queue_with_access_key(&key.id).is_some(), !destroy);
+        assert_eq!(world.state.key_holder(&key.id).is_some(), !destroy);
     }
 }
 

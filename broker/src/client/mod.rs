@@ -1,71 +1,34 @@
 //! A small SQS client: the JSON protocol, signed, on one connection, with no retries of its own.
 
-use std::sync::Arc;
-use std::time::{SystemTime, UNIX_EPOCH};
+mod origin;
 
-use anyhow::{Context, anyhow, bail};
+use std::sync::Arc;
+
+use anyhow::anyhow;
 use bytes::Bytes;
-use http::uri::{Authority, Scheme};
-use http::{HeaderValue, Request, Response, StatusCode, Uri, header};
+use http::{HeaderValue, Request, Response, StatusCode, header};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
-use hyper::client::conn::http1::{self, SendRequest};
-use hyper_util::rt::TokioIo;
 use queuewright_access::sigv4::Signer;
 use queuewright_model::AccessKey;
-use queuewright_replication::Duplex;
-use rustls::ClientConfig;
-use rustls_platform_verifier::BuilderVerifierExt;
 use serde_json::Value;
-use tokio::net::TcpStream;
-use tokio_rustls::TlsConnector;
+
+pub(crate) use self::origin::{Origin, Sender};
+use crate::access::now_secs;
 
 pub const DEFAULT_ENDPOINT: &str = "http://127.0.0.1:9324";
 
 pub struct Endpoint {
-    authority: Authority,
-    host: HeaderValue,
-    tls: Option<TlsConnector>,
+    origin: Origin,
     signer: Signer,
 }
 
 impl Endpoint {
+    /// As in AWS's tools, `AWS_CA_BUNDLE` names a CA to trust in place of the system's.
     pub fn new(url: &str, key: &AccessKey, session_token: Option<&str>, region: &str) -> anyhow::Result<Arc<Self>> {
-        let parts = url.parse::<Uri>().map(Uri::into_parts).unwrap_or_default();
-        let (scheme, authority) =
-            parts.scheme.zip(parts.authority).with_context(|| format!("{url} is not an http:// or https:// URL"))?;
-        let tls = match scheme {
-            scheme if scheme == Scheme::HTTP => None,
-            scheme if scheme == Scheme::HTTPS => {
-                let config =
-                    ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
-                Some(
-                    Arc::new(
-                        config.with_safe_default_protocol_versions()?.with_platform_verifier()?.with_no_client_auth(),
-                    )
-                    .into(),
-                )
-            }
-            _ => bail!("{url} is not an http:// or https:// URL"),
-        };
+        let origin = Origin::new(url, std::env::var_os("AWS_CA_BUNDLE").map(Into::into))?;
         let signer = Signer::new(&key.id, &key.secret, region, "sqs");
-        let signer = session_token.into_iter().fold(signer, Signer::with_session_token);
-        Ok(Arc::new(Self { host: authority.as_str().parse()?, authority, tls, signer }))
-    }
-
-    async fn connect(&self) -> anyhow::Result<SendRequest<Full<Bytes>>> {
-        let host = self.authority.host().trim_matches(['[', ']']);
-        let port = self.authority.port_u16().unwrap_or(if self.tls.is_some() { 443 } else { 80 });
-        let stream =
-            TcpStream::connect((host, port)).await.with_context(|| format!("cannot connect to {}", self.authority))?;
-        stream.set_nodelay(true)?;
-        let stream: Box<dyn Duplex> = match &self.tls {
-            Some(tls) => Box::new(tls.connect(host.to_owned().try_into()?, stream).await?),
-            None => Box::new(stream),
-        };
-        let (sender, driver) = http1::handshake(TokioIo::new(stream)).await?;
-        tokio::spawn(driver);
-        Ok(sender)
+        Ok(Arc::new(Self { origin, signer: session_token.into_iter().fold(signer, Signer::with_session_token) }))
     }
 }
 
@@ -92,7 +55,7 @@ pub fn is_passing(error: &anyhow::Error) -> bool {
 /// Connects when needed. A call that fails or is dropped takes the connection with it.
 pub struct Connection {
     endpoint: Arc<Endpoint>,
-    sender: Option<SendRequest<Full<Bytes>>>,
+    sender: Option<Sender>,
 }
 
 impl Connection {
@@ -122,17 +85,17 @@ impl Connection {
         Ok(self.send(Request::post(path).body(Vec::new())?).await?.1)
     }
 
-    async fn send(&mut self, request: Request<Vec<u8>>) -> anyhow::Result<(SendRequest<Full<Bytes>>, Incoming)> {
+    async fn send(&mut self, request: Request<Vec<u8>>) -> anyhow::Result<(Sender, Incoming)> {
         let (mut parts, body) = request.into_parts();
-        parts.headers.insert(header::HOST, self.endpoint.host.clone());
-        self.endpoint.signer.sign(&mut parts, &body, SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs());
+        parts.headers.insert(header::HOST, self.endpoint.origin.host());
+        self.endpoint.signer.sign(&mut parts, &body, now_secs());
         let open = match self.sender.take() {
             Some(mut sender) => sender.ready().await.ok().map(|()| sender),
             None => None,
         };
         let mut sender = match open {
             Some(sender) => sender,
-            None => self.endpoint.connect().await?,
+            None => self.endpoint.origin.connect().await?,
         };
         let response: Response<Incoming> = sender.send_request(Request::from_parts(parts, Full::from(body))).await?;
         match response.status() {

@@ -1,0 +1,104 @@
+//! Whether the caller may do something to a queue.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use http::header;
+use queuewright_access::policy::{self, Action as Permission, Context, GrantAction, Policy};
+use queuewright_model::Grantee;
+use queuewright_state::{QueueId, QueueInfo};
+use queuewright_wire::{Error, ErrorKind};
+
+use super::{Call, header_text};
+use crate::access::{Cache, now_secs};
+
+/// Each queue's policy and grants, compiled.
+#[derive(Default)]
+pub struct Rulebook(Cache<QueueId, Arc<Rules>>);
+
+struct Rules {
+    revision: u32,
+    policy: Option<Policy>,
+    grants: HashMap<Grantee, Vec<GrantAction>>,
+}
+
+impl Rulebook {
+    /// A retained queue allows nothing, so only root and identity policies reach it.
+    fn of(&self, info: &QueueInfo) -> Result<Option<Arc<Rules>>, Error> {
+        if info.policy.is_none() && info.management.is_none() {
+            return Ok(None);
+        }
+        let revision = info.reference().revision;
+        if let Some(rules) = self.0.get(&info.id).filter(|rules| rules.revision == revision) {
+            return Ok(Some(rules));
+        }
+        let policy = info.policy.as_deref().map(Policy::parse_resource).transpose();
+        let policy = policy.map_err(|_| ErrorKind::Internal.with("The queue's policy cannot be read."))?;
+        let mut grants: HashMap<_, Vec<_>> = HashMap::new();
+        if let Some(management) = info.management.as_ref().filter(|management| !management.retained) {
+            grants.insert(Grantee::Queue(management.owner.clone()), vec![GrantAction::Send, GrantAction::Consume]);
+            for grant in &management.grants {
+                let actions = grant.actions.iter().filter_map(|name| GrantAction::named(name));
+                grants.entry(grant.grantee.clone()).or_default().extend(actions);
+            }
+        }
+        let policy = policy.map(|policy| if info.is_retained() { policy.only_denials() } else { policy });
+        Ok(Some(self.0.put(info.id, Arc::new(Rules { revision, policy, grants }))))
+    }
+}
+
+impl Call<'_> {
+    /// `info` is absent for a queue that does not exist. `add` supplies the condition keys of one action.
+    pub fn authorize<'c>(
+        &'c self,
+        permission: Permission,
+        name: &str,
+        info: Option<&'c QueueInfo>,
+        add: impl FnOnce(&mut Context<'c>),
+    ) -> Result<(), Error> {
+        let rules = info.map(|info| self.broker.rulebook.of(info)).transpose()?.flatten();
+        let mut context = Context {
+            now_secs: now_secs(),
+            source_ip: Some(self.http.connection.client.ip().to_canonical()),
+            secure_transport: self.http.connection.secure,
+            user_agent: header_text(self.http.parts, header::USER_AGENT),
+            resource_tags: info.map(|info| &info.tags),
+            granted: rules
+                .as_ref()
+                .is_some_and(|rules| self.grants(rules).iter().any(|grant| grant.covers(permission))),
+            ..Context::default()
+        };
+        add(&mut context);
+        let request = policy::Request {
+            action: permission,
+            resource_arn: &self.broker.account.queue_arn(name),
+            resource_account_id: &self.broker.account.id,
+            resource_policy: rules.as_ref().and_then(|rules| rules.policy.as_ref()),
+            context,
+        };
+        let caller = &self.principal.caller;
+        policy::authorize(caller, &request).map_err(|denial| ErrorKind::AccessDenied.with(denial.to_string()))?;
+        // As on AWS, "everyone" reaches unsigned callers only with SSE off. A manifest has no such switch to turn.
+        let encrypted = |info: &QueueInfo| info.management.is_none() && (info.managed_sse || info.kms_key.is_some());
+        if caller.is_anonymous() && info.is_some_and(encrypted) {
+            return Err(ErrorKind::InvalidSecurity.with("All requests to this queue must use HTTPS and SigV4."));
+        }
+        Ok(())
+    }
+
+    pub fn has_grant(&self, info: &QueueInfo, action: GrantAction) -> Result<bool, Error> {
+        Ok(self.broker.rulebook.of(info)?.is_some_and(|rules| self.grants(&rules).contains(&action)))
+    }
+
+    /// For the actions that no queue's policy can open to everyone.
+    pub fn require_credentials(&self) -> Result<(), Error> {
+        match self.principal.caller.is_anonymous() {
+            true => Err(ErrorKind::MissingAuthenticationToken.with("Request is missing Authentication Token")),
+            false => Ok(()),
+        }
+    }
+
+    fn grants<'r>(&self, rules: &'r Rules) -> &'r [GrantAction] {
+        self.principal.grantee.as_ref().and_then(|grantee| rules.grants.get(grantee)).map_or(&[], Vec::as_slice)
+    }
+}
