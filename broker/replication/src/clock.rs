@@ -21,7 +21,7 @@ fn wall() -> Millis {
 fn resumed(state: &State, wall: Millis) -> Millis {
     match state.now() {
         0 => wall,
-        last => wall.saturating_add_signed(-state.timeline().wall_offset(last)).clamp(last, last + MAX_DOWNTIME_MILLIS),
+        last => wall.saturating_add_signed(-state.timeline().latest_offset).clamp(last, last + MAX_DOWNTIME_MILLIS),
     }
 }
 
@@ -70,5 +70,7 @@ mod tests {
         assert_eq!(resumed(&state, 2 * LAST), LAST + MAX_DOWNTIME_MILLIS);
         state.advance(LAST + 1000, 3_600_000);
         assert_eq!(resumed(&state, LAST + 3_606_000), LAST + 6000);
+        state.advance(LAST + 2000, 3_600_100);
+        assert_eq!(resumed(&state, LAST + 3_606_100), LAST + 6000);
     }
 }
