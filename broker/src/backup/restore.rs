@@ -54,15 +54,31 @@ impl Reseal for Keys {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let order = Restore { source: args.source, passphrase: args.passphrase.read()?, variables: aws_variables() };
-    let disk = Arc::new(Directory::lock(&data_dir::shard(&args.data_dir))?);
-    require_empty(&args.data_dir, disk.clone())?;
-    let keyring = data_dir::keyring(args.keyring.as_deref(), &args.data_dir, false)?;
-    let progress = Progress::new("MiB restored");
-    unpack(&order, &args.data_dir, keyring, move |done, total| progress.set(done >> 20, total >> 20)).await?;
-    put_in_place(&args.data_dir, disk)?;
-    println!("Restored to {}", args.data_dir.display());
+    let Args { source, passphrase, data_dir, keyring } = args;
+    let order = Restore { source, passphrase: passphrase.read()?, variables: aws_variables() };
+    let shard = data_dir::shard(&data_dir);
+    let new_folders: Vec<&Path> = shard.ancestors().take_while(|folder| !folder.exists()).collect();
+    let disk = Arc::new(Directory::lock(&shard)?);
+    if let Err(error) = fill(&order, &data_dir, keyring.as_deref(), disk).await {
+        // This removes only what is empty.
+        let _ = new_folders.into_iter().try_for_each(std::fs::remove_dir);
+        return Err(error);
+    }
+    println!("Restored to {}", data_dir.display());
     Ok(())
+}
+
+async fn fill(order: &Restore, data_dir: &Path, named: Option<&Path>, disk: Arc<dyn Disk>) -> anyhow::Result<()> {
+    require_empty(data_dir, disk.clone())?;
+    let usual = data_dir.join("keyring");
+    let is_new = named.is_none() && !usual.exists();
+    let keyring = if is_new { Keyring::generate() } else { data_dir::keyring(named, data_dir, true)? };
+    let progress = Progress::new("MiB restored");
+    unpack(order, data_dir, keyring.clone(), move |done, total| progress.set(done >> 20, total >> 20)).await?;
+    if is_new {
+        data_dir::write(&usual, &keyring.to_text())?;
+    }
+    put_in_place(data_dir, disk)
 }
 
 fn draft_dir(data_dir: &Path) -> PathBuf {
@@ -92,7 +108,7 @@ pub async fn unpack(
     tracing::info!("restoring {name}");
     let (mut from, passphrase, draft) =
         (SyncIoBridge::new(StreamReader::new(chunks)), order.passphrase.clone(), draft_dir(data_dir));
-    let fill = move || {
+    let read = move || {
         backup::read_header(&mut from)?;
         let Frame::Keyring(wrapped) = Frame::read(&mut from)? else { bail!("the backup has no keyring") };
         let old = Keyring::from_wrapped(&wrapped, &passphrase).context("the passphrase is wrong")?;
@@ -103,7 +119,7 @@ pub async fn unpack(
         let restored = backup::restore(Arc::new(Directory::lock(&draft)?), &mut from, &keys, progress);
         Ok(restored.inspect_err(|_| drop(std::fs::remove_dir_all(&draft)))?)
     };
-    tokio::task::spawn_blocking(fill).await?.with_context(|| format!("cannot restore {name}"))
+    tokio::task::spawn_blocking(read).await?.with_context(|| format!("cannot restore {name}"))
 }
 
 /// `disk` is the log's folder, with no node running on it.

@@ -63,6 +63,8 @@ enum Output {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     ensure!(args.producers > 0 && args.consumers > 0 || args.queue.is_some(), "filling or draining needs --queue");
+    ensure!(args.producers > 0 || args.consumers > 0, "there must be producers or consumers");
+    ensure!(args.producers > 0 || args.messages.is_none(), "--messages needs producers: a drain takes everything");
     let fifo = args.fifo_groups.is_some();
     let suffix = if fifo { FIFO_SUFFIX } else { "" };
     let name = args.queue.clone().unwrap_or_else(|| format!("queuewright-bench-{:08x}{suffix}", rand::random::<u32>()));
@@ -91,7 +93,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     };
     let consume = async {
         try_join_all((0..args.consumers).map(|number| run.consume(connection(number)))).await?;
-        std::future::pending().await
+        if args.producers == 0 { Ok(()) } else { std::future::pending().await }
     };
     let result: anyhow::Result<()> = tokio::select! {
         result = produce => result,
@@ -114,7 +116,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Shows progress, and returns when the run is over.
+/// Shows progress, and returns when a run that has producers is over.
 async fn watch(run: &Run<'_>, sending: &Cell<bool>) {
     let (fill, drain) = (run.args.consumers == 0, run.args.producers == 0);
     let progress = Progress::new(if fill { "messages sent" } else { "messages deleted" });
@@ -125,11 +127,7 @@ async fn watch(run: &Run<'_>, sending: &Cell<bool>) {
             if fill { ledger.sent } else { ledger.deleted },
             run.args.messages.unwrap_or(ledger.sent).max(ledger.deleted),
         );
-        let over = if drain {
-            quiet > Duration::from_secs(2)
-        } else {
-            fill || ledger.outstanding() == 0 || quiet > GIVE_UP_AFTER
-        };
+        let over = !drain && (fill || ledger.outstanding() == 0 || quiet > GIVE_UP_AFTER);
         if over && !sending.get() {
             return;
         }

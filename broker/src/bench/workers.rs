@@ -87,6 +87,7 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// In a drain, this returns at the first receive that finds nothing.
     pub async fn consume(&self, mut connection: Connection) -> anyhow::Result<()> {
         let receive =
             format!(r#"{{"QueueUrl":{},"MaxNumberOfMessages":{},"WaitTimeSeconds":1}}"#, self.url, self.args.batch);
@@ -95,8 +96,10 @@ impl Run<'_> {
             let received =
                 self.call(&mut connection, Step::Receive, "ReceiveMessage", || Ok(receive.clone().into())).await?;
             let messages = parse(&received)?.messages;
-            if messages.is_empty() {
-                continue;
+            match (messages.len(), self.args.producers) {
+                (0, 0) => return Ok(()),
+                (0, _) => continue,
+                _ => {}
             }
             let labels: Vec<_> =
                 messages.iter().map(|message| self.ledger.borrow_mut().receive(&message.body)).collect();
