@@ -1,0 +1,54 @@
+"""Runs the scenarios, and prints their figures as the rows of a Markdown table."""
+
+import argparse
+import os
+import resource
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benches import failover, idle, memory, throughput
+from benches.figures import Figure
+
+from harness import REPO
+
+SCENARIOS: dict[str, Callable[[Path], Iterator[Figure]]] = {
+    "batches": throughput.batches,
+    "single": throughput.single,
+    "fifo": throughput.fifo,
+    "replicated": throughput.replicated,
+    "policy": throughput.policy,
+    "start": idle.start,
+    "idle": idle.queues_and_polls,
+    "failover": failover.failover,
+    "backlog": memory.backlog,
+    "deduplication": memory.deduplication,
+    "memory-limit": memory.limit,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("benches/run", description="Exits with 1 if a figure misses its goal.")
+    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=f"all, or some of: {', '.join(SCENARIOS)}")
+    names = parser.parse_args().scenarios or list(SCENARIOS)
+    if unknown := [name for name in names if name not in SCENARIOS]:
+        parser.error(f"no scenario is called {unknown[0]}: choose from {', '.join(SCENARIOS)}")
+    if sys.platform != "linux":
+        parser.error("memory and CPU time are read from /proc, which needs Linux")
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+
+    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}\n")
+    print("| Scenario | Figure | Measured | Goal |\n|---|---|--:|---|", flush=True)
+    missed = False
+    for name in names:
+        # Not the system's temporary folder, which may be in memory, where fsync costs nothing.
+        with TemporaryDirectory(prefix="bench-", dir=REPO / "target") as home:
+            for figure in SCENARIOS[name](Path(home)):
+                print(f"| `{name}` | {figure} |", flush=True)
+                missed |= figure.missed
+    return int(missed)
+
+
+sys.exit(main())

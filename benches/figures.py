@@ -1,0 +1,46 @@
+"""A figure, and what the kernel says of a broker's process."""
+
+import os
+import re
+import time
+from dataclasses import dataclass
+
+from harness.broker import Broker
+from harness.operations import kernel_file
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    value: float
+    unit: str
+    at_most: float | None = None
+
+    @property
+    def missed(self) -> bool:
+        return self.at_most is not None and self.value > self.at_most
+
+    def __str__(self) -> str:
+        digits = 0 if abs(self.value) >= 100 else 1 if abs(self.value) >= 10 else 2
+        goal = "" if self.at_most is None else f"at most {self.at_most:g} {self.unit}"
+        return f"{self.what} | {self.value:,.{digits}f} {self.unit} | {goal}{': MISSED' if self.missed else ''}"
+
+
+def cpu_seconds(*brokers: Broker) -> float:
+    """User and system time so far."""
+    fields = (kernel_file(broker, "stat").rpartition(")")[2].split() for broker in brokers)
+    return sum(int(field[11]) + int(field[12]) for field in fields) / os.sysconf("SC_CLK_TCK")
+
+
+def memory_bytes(broker: Broker, kind: str = "RssAnon") -> int:
+    """`RssAnon` leaves out the program's own file, and `VmHWM` is the most that the whole process has ever held."""
+    status = kernel_file(broker, "status")
+    return int(re.findall(rf"{kind}:\s+(\d+) kB", status)[0]) << 10
+
+
+def seconds_to_serve(broker: Broker, queue_name: str | None = None) -> float:
+    """From starting the process until it has answered a call: a receive, if a queue is named."""
+    started = time.monotonic()
+    sqs = broker.start().client()
+    sqs.queue(queue_name).take() if queue_name else sqs.ListQueues()
+    return time.monotonic() - started

@@ -1,0 +1,133 @@
+"""Three replicas, as their clients and their administrator see them."""
+
+import base64
+import os
+import shutil
+
+from harness import LONG, Stopwatch, eventually, let_broker_notice
+from harness.errors import NO_QUEUE, refused
+from harness.operations import UNAVAILABLE, last_words
+from harness.queue import bodies
+
+
+def add_key(keyring):
+    with keyring.open("a") as file:
+        file.write(f"2 {base64.b64encode(os.urandom(32)).decode()}\n")
+
+
+def test_each_replica_sees_at_once_what_another_did(cluster):
+    clients = [replica.client() for replica in cluster.found(3)]
+    for turn in range(12):
+        first, second, third = (clients[(turn + step) % 3] for step in range(3))
+        queue = first.new_queue()
+        sent = queue.through(second).send()
+        message = queue.through(third).take()
+        assert (message["MessageId"], queue.counts()) == (sent["MessageId"], (0, 1, 0))
+        queue.through(second).hide(message, 0)
+        queue.through(third).delete(queue.take())
+        assert queue.through(second).counts() == (0, 0, 0)
+        queue.DeleteQueue()
+        with refused(NO_QUEUE):
+            third.queue(queue.name)
+
+
+def test_a_long_poll_on_a_follower_wakes_for_a_send_and_for_a_timeout(cluster):
+    cluster.found(3)
+    waiter, sender = (replica.client() for replica in cluster.followers())
+    queue = sender.new_queue(VisibilityTimeout=1)
+    for cause in (queue.send, lambda: None):
+        clock = Stopwatch()
+        with waiter.begin("ReceiveMessage", QueueUrl=queue.url, WaitTimeSeconds=20) as result:
+            let_broker_notice()
+            cause()
+            assert bodies(result()["Messages"]) == ["hello"]
+        assert not clock.reached(20)
+
+
+def test_a_handle_outlives_the_leader_that_gave_it(cluster):
+    cluster.found(3)
+    leader, (survivor, _) = cluster.leader(), cluster.followers()
+    queue = leader.client().new_queue()
+    queue.send()
+    message = queue.take()
+    leader.kill()
+    cluster.leader()
+    queue = queue.through(survivor.client())
+    queue.delete(message)
+    assert queue.counts() == (0, 0, 0)
+
+
+def test_without_a_majority_every_call_gets_a_503_until_it_is_back(cluster):
+    cluster.found(3)
+    survivor, others = cluster.leader(), cluster.followers()
+    queue = survivor.client().new_queue()
+    queue.send("before")
+    for replica in others:
+        replica.kill()
+    # Each of these would otherwise wait for 10 or 20 seconds.
+    clock = Stopwatch()
+    for call in (queue.counts, queue.client.ListQueues, queue.send, lambda: queue.receive(hide=0, WaitTimeSeconds=20)):
+        with refused(UNAVAILABLE, containing="majority"):
+            call()
+    assert not clock.reached(20)
+    assert survivor.is_ready()
+    eventually(others[0].start().is_ready)
+    assert bodies(queue.drain())[0] == "before"
+
+
+def test_the_documented_recovery_from_a_lost_majority(cluster):
+    survivor, emptied, returning = replicas = cluster.found(3)
+    queue, texts = survivor.client().new_fifo(), [str(number) for number in range(30)]
+    queue.fill(texts)
+    old_cluster = survivor.status()["cluster_id"]
+    emptied.lose()
+    returning.kill()
+    eventually(emptied.start().status)
+    assert "cluster recover" in cluster.refusal("resize", *replicas)
+    assert not emptied.is_ready()
+
+    assert cluster.run("status", survivor).split()[-3] == "false"
+    assert "cluster of one" in cluster.run("recover", survivor)
+    queue.send("after")
+    assert eventually(returning.start().status)["cluster_id"] == old_cluster
+    assert "different clusters" in cluster.refusal("resize", *replicas)
+    for replica in (emptied, returning):
+        replica.stop()
+        shutil.rmtree(replica.data)
+        replica.start()
+    cluster.run("resize", *replicas)
+
+    survivor.lose()
+    cluster.leader()
+    assert bodies(queue.through(returning.client()).drain()) == [*texts, "after"]
+
+
+def test_a_key_is_added_by_restarting_each_replica_and_is_then_needed(cluster):
+    replicas = cluster.found(3)
+    queue, keyring = replicas[0].client().new_fifo(), cluster.secrets / "keyring"
+    queue.send("under key 1")
+    only_the_first = keyring.read_text()
+    add_key(keyring)
+    for replica in replicas:
+        replica.stop()
+        eventually(replica.start().is_ready)
+    queue.send("under key 2")
+    assert bodies(queue.through(replicas[2].client()).drain()) == ["under key 1", "under key 2"]
+    replicas[1].stop()
+    keyring.write_text(only_the_first)
+    assert "lacks key 2" in last_words(replicas[1].start())
+
+
+def test_a_replica_that_meets_a_newer_key_stops_and_loses_nothing(cluster):
+    updated, behind, _ = cluster.found(3)
+    add_key(cluster.secrets / "keyring")
+    updated.stop()
+    eventually(updated.start().is_ready)
+    queue = updated.client().new_queue(VisibilityTimeout=LONG)
+    queue.send("under key 2")
+    with refused(UNAVAILABLE):
+        queue.through(behind.client()).receive(hide=0)
+    assert "key 2" in last_words(behind)
+    eventually(behind.start().is_ready)
+    assert queue.through(behind.client()).take()["Body"] == "under key 2"
+    assert list(behind.data.glob("*damaged*")) == []
