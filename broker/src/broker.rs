@@ -1,23 +1,18 @@
 //! A broker that is ready to serve: a caught-up replica, and the keys to what it stores.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context, bail};
-use queuewright_keyring::{Cipher, OpenError, generate_access_key, random_bytes};
+use queuewright_keyring::{Cipher, generate_access_key};
 use queuewright_model::{
     AccessKey, Account, DesiredIdentity, DesiredQueue, ManagedQueue, Owner, QueueReport, Rejection,
 };
 use queuewright_replication::{Error, Node};
-use queuewright_state::{BEHAVIOUR_VERSION, Command, Outcome, StoredKey};
-use tokio::sync::SetOnce;
+use queuewright_state::{Command, Outcome, StoredKey};
 use tokio_util::sync::CancellationToken;
 
 use crate::access::Access;
 use crate::secrecy::Tokens;
 use crate::sqs::{Polls, Rulebook};
-
-pub type SealedSecrets = BTreeMap<u16, Vec<u8>>;
 
 pub struct Broker {
     pub node: Node,
@@ -31,41 +26,6 @@ pub struct Broker {
     pub cooldowns: bool,
     /// Long polls end when this is cancelled.
     pub stopping: CancellationToken,
-    /// Set when another replica has sealed data with a key that this one was not started with.
-    pub missing_key: SetOnce<u16>,
-}
-
-/// The cluster's secret, if it has one. It is sealed with each key in use, so this proves a keyring right and whole.
-pub fn open_secret(sealed: &SealedSecrets, cipher: &Cipher) -> anyhow::Result<Option<Vec<u8>>> {
-    sealed.iter().try_fold(None, |_, (number, secret)| match cipher.open(secret) {
-        Ok(secret) => Ok(Some(secret)),
-        Err(OpenError::MissingKey(_)) => bail!("the keyring lacks key {number}, which this data is encrypted with"),
-        Err(OpenError::Unreadable) => {
-            bail!("key {number} of the keyring is not the one that this data is encrypted with")
-        }
-    })
-}
-
-/// Opens the cluster's secret, founding the cluster first if it is new.
-pub async fn unlock(node: &Node, cipher: &Cipher) -> anyhow::Result<Tokens> {
-    let key_number = cipher.newest_key();
-    loop {
-        let sealed = node.read(|state| state.sealed_secrets().clone());
-        let command = match open_secret(&sealed, cipher)? {
-            Some(secret) if sealed.contains_key(&key_number) => {
-                return Ok(Tokens::new(&secret, node.cluster_id().context("the node has no cluster")?));
-            }
-            Some(secret) => Command::UseKey { key_number, sealed_secret: cipher.seal(&secret) },
-            None => {
-                let sealed_secret = cipher.seal(&random_bytes::<32>());
-                Command::Found { behaviour_version: BEHAVIOUR_VERSION, key_number, sealed_secret }
-            }
-        };
-        // Both are safe to repeat, and a failure has already waited for a majority.
-        if node.submit(command, Vec::new()).await.is_err() {
-            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
-        }
-    }
 }
 
 /// What manifests own. The operator and `serve --queues` both come through here.
@@ -145,18 +105,7 @@ impl Broker {
     }
 
     pub fn open_key(&self, key: &StoredKey) -> Option<AccessKey> {
-        let secret = self.cipher.open(&key.sealed_secret).inspect_err(|error| _ = self.lacks_key(error)).ok()?;
+        let secret = self.cipher.open(&key.sealed_secret).ok()?;
         Some(AccessKey { id: key.id.clone(), secret: String::from_utf8(secret).ok()? })
-    }
-
-    /// Whether the cause is a keyring that has grown since this process started, which then has to stop.
-    pub fn lacks_key(&self, error: &OpenError) -> bool {
-        match *error {
-            OpenError::MissingKey(number) if self.node.read(|state| state.sealed_secrets().contains_key(&number)) => {
-                let _ = self.missing_key.set(number);
-                true
-            }
-            _ => false,
-        }
     }
 }

@@ -19,7 +19,7 @@ use queuewright_keyring::{Keyring, generate_access_key};
 use queuewright_model::{AccessKey, Owner};
 use sha2::{Digest, Sha256};
 
-use crate::broker::SealedSecrets;
+use crate::secrecy::SealedSecrets;
 
 pub const DEFAULT: &str = "queuewright-data";
 

@@ -30,7 +30,7 @@ pub enum OpenError {
 }
 
 pub struct Cipher {
-    keyring: Keyring,
+    keyring: RwLock<Keyring>,
     sealing: Mutex<Sealing>,
     subkeys: RwLock<HashMap<Label, Arc<LessSafeKey>>>,
 }
@@ -42,13 +42,32 @@ struct Sealing {
 }
 
 impl Cipher {
+    /// It seals with the newest key.
     pub fn new(keyring: Keyring) -> Self {
-        Self { sealing: Mutex::new(Sealing::fresh(&keyring)), keyring, subkeys: RwLock::default() }
+        let sealing = Mutex::new(Sealing::fresh(&keyring, keyring.newest()));
+        Self { sealing, keyring: RwLock::new(keyring), subkeys: RwLock::default() }
     }
 
-    /// The number of the key that seals.
     pub fn newest_key(&self) -> u16 {
-        key_number(&self.sealing.lock().label)
+        self.keyring.read().newest()
+    }
+
+    /// Takes on the keys of `other`, and seals with key `number`, which must be one. Returns whether that is a change.
+    pub fn adopt(&self, other: &Self, number: u16) -> bool {
+        let keys = other.keyring.read().keys.clone();
+        self.keyring.write().keys.extend(keys);
+        let mut sealing = self.sealing.lock();
+        let changed = key_number(&sealing.label) != number;
+        if changed {
+            *sealing = Sealing::fresh(&self.keyring.read(), number);
+        }
+        changed
+    }
+
+    /// Seals one value with key `number`, which must be in the keyring.
+    pub fn seal_under(&self, number: u16, plain: &[u8]) -> Vec<u8> {
+        let key = self.keyring.read().keys[&number];
+        Self::new(Keyring { keys: [(number, key)].into() }).seal(plain)
     }
 
     /// Appends a sealed value to `out`. `write` appends the plain bytes, which are encrypted where they lie.
@@ -56,7 +75,7 @@ impl Cipher {
         let (label, subkey, counter) = {
             let mut sealing = self.sealing.lock();
             if sealing.used == SEALS_PER_SUBKEY {
-                *sealing = Sealing::fresh(&self.keyring);
+                *sealing = Sealing::fresh(&self.keyring.read(), key_number(&sealing.label));
             }
             sealing.used += 1;
             (sealing.label, sealing.subkey.clone(), sealing.used.to_be_bytes())
@@ -97,7 +116,7 @@ impl Cipher {
             return Err(OpenError::Unreadable);
         }
         let number = key_number(label);
-        let subkey = derive(self.keyring.keys.get(&number).ok_or(OpenError::MissingKey(number))?, label);
+        let subkey = derive(self.keyring.read().keys.get(&number).ok_or(OpenError::MissingKey(number))?, label);
         let mut subkeys = self.subkeys.write();
         if subkeys.len() == CACHED_SUBKEYS {
             subkeys.clear();
@@ -108,12 +127,11 @@ impl Cipher {
 }
 
 impl Sealing {
-    fn fresh(keyring: &Keyring) -> Self {
-        let (number, key) = keyring.keys.last_key_value().expect("a keyring is never empty");
+    fn fresh(keyring: &Keyring, number: u16) -> Self {
         let mut label: Label = crate::random_bytes();
         label[0] = FORMAT;
         label[1..3].copy_from_slice(&number.to_be_bytes());
-        Self { label, subkey: derive(key, &label), used: 0 }
+        Self { label, subkey: derive(&keyring.keys[&number], &label), used: 0 }
     }
 }
 

@@ -27,6 +27,10 @@ impl Keyring {
         Self { keys: BTreeMap::from([(1, crate::random_bytes())]) }
     }
 
+    pub(crate) fn newest(&self) -> u16 {
+        *self.keys.keys().next_back().expect("a keyring is never empty")
+    }
+
     pub fn to_text(&self) -> String {
         self.keys.iter().map(|(number, key)| format!("{number} {}\n", BASE64_STANDARD.encode(key))).collect()
     }

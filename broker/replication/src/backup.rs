@@ -9,7 +9,7 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use queuewright_state::Part;
+use queuewright_state::{EncryptionKeys, Part};
 use queuewright_storage::{Disk, Mark, Options, Recovered};
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
@@ -101,7 +101,7 @@ impl Node {
         let queues = &export.applied.queues;
         let start = Start {
             mark: formats::store_mark(&export.applied.last.ok_or(Error::Unavailable)?),
-            sealed_secrets: queues.sealed_secrets().values().cloned().collect(),
+            sealed_secrets: queues.encryption_keys().sealed_secrets.values().cloned().collect(),
             body_bytes: queues.live_bytes(),
         };
         let (out, frames) = mpsc::channel(2);
@@ -172,9 +172,10 @@ fn reseal(piece: Piece, keys: &impl Reseal) -> io::Result<Option<Piece>> {
             let mut record = formats::decode(&bytes, "the backup").map_err(io::Error::other)?;
             match &mut record {
                 Record::Queues(Part::Globals(globals)) => {
+                    let secret = globals.encryption_keys.sealed_secrets.values().next();
                     let secret =
-                        globals.sealed_secrets.values().next().map(|sealed| keys.reseal(sealed)).transpose()?;
-                    globals.sealed_secrets = secret.map(|sealed| (keys.newest_key(), sealed)).into_iter().collect();
+                        keys.reseal(secret.ok_or_else(|| invalid("the backup lacks the cluster's secret"))?)?;
+                    globals.encryption_keys = EncryptionKeys::only(keys.newest_key(), secret);
                 }
                 Record::Queues(Part::Queue(info, _)) => {
                     if let Some(management) = &mut Arc::make_mut(info).management {

@@ -10,7 +10,7 @@ use std::io::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, anyhow, ensure};
 use queuewright_control::Credentials;
 use queuewright_crds::manifests::Manifests;
 use queuewright_keyring::{Cipher, Keyring};
@@ -24,10 +24,10 @@ pub use self::args::Args;
 use self::control::Control;
 use self::rebirth::Rebirth;
 use crate::access::{Access, ClusterKeys};
-use crate::broker::{self, Broker};
+use crate::broker::Broker;
 use crate::http::{Front, Port, listen, tls, url_of};
 use crate::sqs::{Polls, Rulebook};
-use crate::{data_dir, signals};
+use crate::{data_dir, secrecy, signals};
 
 struct Server {
     args: Args,
@@ -89,7 +89,7 @@ impl Server {
         storage.segment_bytes = args.segment_kib.map_or(storage.segment_bytes, |kib| u64::from(kib) << 10);
         let recovered = tokio::task::spawn_blocking(|| Recovered::open(disk)).await??;
         let keyring = data_dir::keyring(args.keyring.as_deref(), &args.data_dir, recovered.has_history())?;
-        broker::open_secret(&data_dir::key_proof(&args.data_dir), &Cipher::new(keyring.clone()))?;
+        secrecy::open_secret(&data_dir::key_proof(&args.data_dir), &Cipher::new(keyring.clone()))?;
         let config = Config {
             storage,
             dialer: args.control_tls_dir.clone().map(control::dialer),
@@ -135,8 +135,7 @@ impl Server {
     async fn serve_clients(&self, node: &Node, cipher: Cipher) -> anyhow::Result<Infallible> {
         let Self { args, account, endpoint, front, .. } = self;
         node.ready().await;
-        let tokens = broker::unlock(node, &cipher).await?;
-        data_dir::save_key_proof(&args.data_dir, &node.read(|state| state.sealed_secrets().clone()))?;
+        let tokens = secrecy::unlock(node, &cipher, &args.data_dir).await?;
         let root_key = match args.root_access_key_id.clone().zip(args.root_secret_access_key.clone()) {
             _ if args.no_auth => None,
             Some((id, secret)) => Some(AccessKey { id, secret }),
@@ -158,7 +157,6 @@ impl Server {
             polls: self.polls.clone(),
             cooldowns: !args.no_cooldowns,
             stopping: front.stopping.clone(),
-            missing_key: SetOnce::new(),
         };
         if let Some(manifests) = &self.manifests {
             manifests::apply(&broker, manifests, &args.data_dir, endpoint).await?;
@@ -166,8 +164,8 @@ impl Server {
         let _ = front.handler.set(broker);
         let _ = writeln!(std::io::stdout(), "Queuewright is serving SQS at {endpoint}");
 
-        let number = front.handler.wait().await.missing_key.wait().await;
-        bail!("another replica now encrypts with key {number}. Start this one again, with that key in its keyring")
+        let cipher = &front.handler.wait().await.cipher;
+        Ok(secrecy::follow_keyring(node, cipher, args.keyring.as_deref(), &args.data_dir).await)
     }
 }
 

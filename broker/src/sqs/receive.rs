@@ -144,10 +144,8 @@ async fn answer(call: &Call<'_>, info: &QueueInfo, request: &ReceiveMessage<'_>,
         let sealed = rest.split_off_mut(..range.len()).expect("the bodies lie one after another");
         match broker.cipher.open_in_place(sealed).map(Payload::from_plain) {
             Ok(Some(payload)) => messages.push(describe(call, info, request, message, payload)),
-            unreadable => {
-                if !unreadable.is_err_and(|error| broker.lacks_key(&error)) {
-                    broker.node.report_damage(message.body);
-                }
+            _ => {
+                broker.node.report_damage(message.body);
                 return Err(refusals::unavailable(NodeError::Unavailable).into());
             }
         }

@@ -20,10 +20,16 @@ pub enum Command {
         key_number: u16,
         sealed_secret: Vec<u8>,
     },
-    /// Records that data may from now on be sealed with this key.
-    UseKey {
+    /// The first record of a key's number stands.
+    RecordKey {
         key_number: u16,
         sealed_secret: Vec<u8>,
+    },
+    /// A node has that key. Once all the voters do, it seals new data.
+    HoldKey {
+        key_number: u16,
+        node: u64,
+        voters: Vec<u64>,
     },
     Send {
         queue: QueueRef,

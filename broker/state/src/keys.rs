@@ -1,5 +1,6 @@
-//! Access keys, and who holds them.
+//! Access keys and encryption keys, and who holds them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use queuewright_model::DesiredIdentity;
@@ -60,5 +61,30 @@ impl KeyHolder {
             Self::Queue(management) => &management.keys,
             Self::Identity(identity) => &identity.keys,
         }
+    }
+}
+
+/// Which keys of the keyring are in use. The keys themselves are never in the state.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EncryptionKeys {
+    /// The cluster's secret, sealed once with each key that may have sealed data. Opening all proves a keyring whole.
+    pub sealed_secrets: BTreeMap<u16, Vec<u8>>,
+    /// The key that seals new data.
+    pub sealing: u16,
+    /// The nodes that have a newer key, by key.
+    pub holders: BTreeSet<(u16, u64)>,
+}
+
+impl EncryptionKeys {
+    pub fn only(key_number: u16, sealed_secret: Vec<u8>) -> Self {
+        Self { sealed_secrets: [(key_number, sealed_secret)].into(), sealing: key_number, holders: BTreeSet::new() }
+    }
+
+    pub(crate) fn hold(&mut self, key_number: u16, node: u64, voters: &[u64]) {
+        self.holders.insert((key_number, node));
+        if voters.iter().all(|voter| self.holders.contains(&(key_number, *voter))) {
+            self.sealing = self.sealing.max(key_number);
+        }
+        self.holders.retain(|(held, _)| *held > self.sealing);
     }
 }

@@ -24,7 +24,7 @@ pub use checkpoint::{Part, RestoreError};
 pub use command::{Command, Delivered, NewMessage, Outcome, Refusal};
 pub use ids::{BodyRef, Fingerprint, GroupId, Identity, Millis, QueueId, QueueRef, Receipt, Serial};
 pub use info::{Attribute, Management, QueueInfo};
-pub use keys::{IdentityInfo, KeyHolder, Keys, StoredKey};
+pub use keys::{EncryptionKeys, IdentityInfo, KeyHolder, Keys, StoredKey};
 pub use queue::{MoveStatus, MoveTask, Queue};
 pub use state::State;
 pub use timeline::Timeline;

@@ -14,8 +14,8 @@ use queuewright_model::Owner;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    BodyRef, Command, IdentityInfo, KeyHolder, Keys, Millis, Outcome, Queue, QueueId, QueueInfo, QueueRef, Refusal,
-    Serial, Timeline,
+    BodyRef, Command, EncryptionKeys, IdentityInfo, KeyHolder, Keys, Millis, Outcome, Queue, QueueId, QueueInfo,
+    QueueRef, Refusal, Serial, Timeline,
 };
 
 /// How many messages one command may expire, reveal or move. More would hold up every other queue.
@@ -36,8 +36,7 @@ pub struct State {
 pub struct Globals {
     /// Zero until the cluster is founded.
     pub behaviour_version: u16,
-    /// The cluster's secret, sealed once with each key that may have sealed data. Opening all proves a keyring whole.
-    pub sealed_secrets: BTreeMap<u16, Vec<u8>>,
+    pub encryption_keys: EncryptionKeys,
     pub now: Millis,
     pub timeline: Timeline,
     pub last_serial: Serial,
@@ -75,11 +74,14 @@ impl State {
             Command::Found { behaviour_version, key_number, sealed_secret } => {
                 if self.globals.behaviour_version == 0 {
                     self.globals.behaviour_version = *behaviour_version;
-                    self.globals.sealed_secrets.insert(*key_number, sealed_secret.clone());
+                    self.globals.encryption_keys = EncryptionKeys::only(*key_number, sealed_secret.clone());
                 }
             }
-            Command::UseKey { key_number, sealed_secret } => {
-                self.globals.sealed_secrets.entry(*key_number).or_insert_with(|| sealed_secret.clone());
+            Command::HoldKey { key_number, node, voters } => {
+                self.globals.encryption_keys.hold(*key_number, *node, voters)
+            }
+            Command::RecordKey { key_number, sealed_secret } => {
+                self.globals.encryption_keys.sealed_secrets.entry(*key_number).or_insert_with(|| sealed_secret.clone());
             }
             Command::Send { queue, messages } => {
                 return self.send(self.current(queue)?, messages, bodies).map(Outcome::Sent);
@@ -132,8 +134,8 @@ impl State {
         self.globals.behaviour_version
     }
 
-    pub fn sealed_secrets(&self) -> &BTreeMap<u16, Vec<u8>> {
-        &self.globals.sealed_secrets
+    pub fn encryption_keys(&self) -> &EncryptionKeys {
+        &self.globals.encryption_keys
     }
 
     /// When a [`Command::Tick`] next has work.
