@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use queuewright_model::Account;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,8 @@ resource! {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct BrokerSpec {
-    /// The number of pods, each with a full copy of the data. Default: `1`.
+    /// The number of pods, each with a full copy of the data. Three survive the loss of one, and five of two. It can
+    /// be changed while the Broker serves. Default: `1`.
     pub replicas: Option<i64>,
     /// The volume of each pod.
     pub storage: Option<Storage>,
@@ -42,6 +43,10 @@ pub struct BrokerSpec {
     pub resources: Option<Resources>,
     /// Encryption at rest, which is always on.
     pub encryption: Option<Encryption>,
+    /// Backups to an S3-compatible store, by the CronJob `<name>-backup`. Default: none.
+    pub backup: Option<Backup>,
+    /// A backup to start from. It is used only while no volume holds data, so it is safe to leave in place.
+    pub restore_from: Option<RestoreFrom>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -77,6 +82,29 @@ pub struct Encryption {
     pub secret_name: Option<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Backup {
+    /// When to back up, in UTC.
+    pub schedule: String,
+    /// The folder to put backups in. Give each Broker its own.
+    pub destination: String,
+    /// A Secret in this namespace with `passphrase`, which protects the backups, and the `AWS_*` variables that reach
+    /// the store.
+    pub secret_name: String,
+    /// How many of the newest backups to keep. Older ones are deleted. Default: all.
+    pub keep: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RestoreFrom {
+    /// One backup, or a folder, of which the newest is taken.
+    pub source: String,
+    /// A Secret like that of `backup.secretName`.
+    pub secret_name: String,
+}
+
 /// A list of names, or `"*"`. A schema cannot give a field two types, so this holds whatever was stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AllowedNamespaces(Value);
@@ -99,12 +127,22 @@ pub struct BrokerStatus {
     pub endpoint: Option<String>,
     /// The Secret that holds the endpoint and the root access key, ready for `envFrom`.
     pub secret_name: Option<String>,
-    /// The id of the data on the volumes. It changes only when the Broker starts afresh.
+    /// The id of the data on the volumes. It changes when the Broker starts afresh, is restored or is recovered.
     pub cluster_id: Option<String>,
     /// The image that is used while `spec.image` is absent. Upgrading the operator does not change it.
     pub default_image: Option<String>,
     /// The version of Queuewright that is running.
     pub version: Option<String>,
+    /// How many pods serve requests.
+    pub ready_replicas: Option<i64>,
+    /// The pod that orders the writes. Any pod serves any request.
+    pub leader: Option<String>,
+    /// Why sends are being refused, if they are: `DiskNearlyFull` or `MemoryNearlyFull`. Receives and deletes go on.
+    pub sends_refused: Option<String>,
+    /// When a backup last succeeded.
+    pub last_backup_time: Option<Time>,
+    /// When the latest scheduled backup was due, if it failed and none has succeeded since.
+    pub failed_backup_time: Option<Time>,
     /// The generation that this status describes.
     pub observed_generation: Option<i64>,
     /// Ready once every pod runs this generation and serves requests. Until then, Reconciling or Stalled says why.

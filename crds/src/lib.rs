@@ -14,7 +14,9 @@ mod resource;
 mod rules;
 mod units;
 
-pub use broker::{AllowedNamespaces, Amounts, Broker, BrokerSpec, BrokerStatus, Encryption, Resources, Storage};
+pub use broker::{
+    AllowedNamespaces, Amounts, Backup, Broker, BrokerSpec, BrokerStatus, Encryption, Resources, RestoreFrom, Storage,
+};
 pub use queue::{BrokerRef, Queue, QueueSpec, QueueStatus};
 pub use resource::{API_VERSION, GROUP};
 pub use rules::Invalid;

@@ -169,8 +169,8 @@ impl Queue {
         rules::check(&rules::QUEUE, self)?;
         let spec = &self.spec;
         Ok(DesiredQueue {
-        access: Default::default(),
-        key_generation: 1,
+            access: Default::default(),
+            key_generation: 1,
             owner: self.owner(),
             name: self.sqs_name(),
             settings: spec.settings(),

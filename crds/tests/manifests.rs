@@ -62,6 +62,8 @@ fn every_field_reaches_the_desired_state_and_absent_ones_are_defaults() {
         deletion_policy: DeletionPolicy::Retain,
     };
     let full = DesiredQueue {
+        access: Default::default(),
+        key_generation: 1,
         owner,
         name: "Orders_V2.fifo".into(),
         settings: Settings {

@@ -206,9 +206,9 @@ Broker:
     accepts: [main, <a*45>]
     rejects: [a.b, 1st, <a*46>]
   - field: spec.replicas
-    message: must be 1
-    accepts: [null, 1]
-    rejects: [0, 2, 3, 257]
+    message: must be 1, 3 or 5
+    accepts: [null, 1, 3, 5]
+    rejects: [0, 2, 4, 7, 257]
   - field: spec.accountId
     message: must be 12 digits
     accepts: ["000000000000", "444455556666"]
@@ -241,6 +241,42 @@ Broker:
     message: must be a Kubernetes name
     accepts: [my-keys]
     rejects: ["", My_Keys]
+
+  - field: spec.backup.schedule
+    with: &backup {spec.backup.schedule: "@daily", spec.backup.destination: "s3://b", spec.backup.secretName: s}
+    message: must be five cron fields
+    accepts: ["0 * * * *", "*/5  1-3,7 ? JAN mon", "@hourly"]
+    rejects: ["", hourly, "* * * *", "0 0 * * * *", "TZ=UTC 0 * * * *"]
+  - field: spec.backup.destination
+    with: *backup
+    message: must be s3://bucket
+    accepts: ["s3://backups", "s3://backups/", "s3://my.backups/shop/main/"]
+    rejects: ["", /backups, "s3://", "gs://backups", "s3://backups//main", "s3://backups/a b"]
+  - field: spec.backup.destination
+    with: *backup
+    message: must be a folder
+    accepts: ["s3://backups/main"]
+    rejects: ["s3://backups/main.qwbackup"]
+  - field: spec.backup.secretName
+    with: *backup
+    message: must be a Kubernetes name
+    accepts: [store]
+    rejects: [Store]
+  - field: spec.backup.keep
+    with: *backup
+    message: must be from 1 to 100000
+    accepts: [null, 1, 100000]
+    rejects: [0, 100001]
+  - field: spec.restoreFrom.source
+    with: {spec.restoreFrom.secretName: store}
+    message: must be s3://bucket
+    accepts: ["s3://backups/main", "s3://backups/main/backup-20270102T090000.000Z.qwbackup"]
+    rejects: [backups/main]
+  - field: spec.restoreFrom.secretName
+    with: {spec.restoreFrom.source: "s3://backups"}
+    message: must be a Kubernetes name
+    accepts: [store]
+    rejects: [""]
 
   - field: spec.storage.size
     message: must be a quantity of at least 256Mi

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::Secret;
 use kube::ResourceExt;
-use kube::api::{ObjectMeta, PostParams};
+use kube::api::{DeleteParams, ObjectMeta, PostParams, Preconditions};
 use kube::runtime::reflector::{ObjectRef, Store};
 use queuewright_crds::{API_VERSION, Amount};
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::context::{Context, OPERATOR, Object};
@@ -74,6 +74,24 @@ pub async fn ensure<K: Object>(context: &Context, cache: &Store<K>, mut desired:
     Ok(api.replace(&name, &PostParams::default(), &desired).await?)
 }
 
+/// Deletes a child that is no longer wanted, if it is there.
+pub async fn remove<K: Object>(context: &Context, cache: &Store<K>, namespace: &str, name: &str) -> Outcome {
+    let Some(live) = cache.get(&ObjectRef::new(name).within(namespace)).filter(|live| check_ours(&**live).is_ok())
+    else {
+        return Ok(());
+    };
+    let this_one = Preconditions { uid: live.uid(), resource_version: None };
+    match context.api::<K>(namespace).delete(name, &DeleteParams::background().preconditions(this_one)).await {
+        Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
+        result => Ok(result.map(drop)?),
+    }
+}
+
+/// For kinds that are easier to read as JSON than as nested structs.
+pub fn with_spec<K: Object>(metadata: ObjectMeta, spec: Value) -> K {
+    serde_json::from_value(json!({"metadata": metadata, "spec": spec})).expect("the spec has the shape of its kind")
+}
+
 /// A child's name says which resource it belongs to, so it is enough that the operator made it.
 pub fn check_ours<K: Object>(live: &K) -> Outcome {
     let (kind, name) = (K::kind(&()), live.name_any());
@@ -117,8 +135,6 @@ fn contains(live: &Value, desired: &Value) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]

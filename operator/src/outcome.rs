@@ -17,6 +17,8 @@ pub struct NotReady {
 pub enum Kind {
     /// Something else has to happen first, and a watch should notice when it does.
     Waiting,
+    /// The broker is at work on something, which only asking again can show to be done.
+    Working,
     /// A call failed, and may well work next time.
     Retrying,
     /// A person has to act.
@@ -28,6 +30,10 @@ pub enum Kind {
 impl NotReady {
     pub fn waiting(reason: &'static str, message: impl Into<String>) -> Self {
         Self { kind: Kind::Waiting, reason, message: message.into() }
+    }
+
+    pub fn working(reason: &'static str, message: impl Into<String>) -> Self {
+        Self { kind: Kind::Working, reason, message: message.into() }
     }
 
     pub fn retrying(reason: &'static str, message: impl Into<String>) -> Self {
@@ -44,7 +50,7 @@ impl NotReady {
 
     pub fn retry_after(&self) -> Duration {
         Duration::from_secs(match self.kind {
-            Kind::Outdated => 1,
+            Kind::Outdated | Kind::Working => 1,
             Kind::Retrying => 3,
             // Not everything is watched: the user's own Secrets, volumes, and queues made through the SQS API.
             Kind::Stalled => 10,

@@ -43,7 +43,7 @@ impl Reported for Queue {
 
 impl Reported for Broker {
     type Status = BrokerStatus;
-    const RESYNC: Duration = Duration::from_secs(60);
+    const RESYNC: Duration = Duration::from_secs(20);
 
     fn status(&self) -> BrokerStatus {
         self.status.clone().unwrap_or_default()

@@ -5,10 +5,12 @@ use std::pin::pin;
 use futures::StreamExt;
 use futures::channel::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use k8s_openapi::api::apps::v1::StatefulSet;
+use k8s_openapi::api::batch::v1::CronJob;
 use k8s_openapi::api::core::v1::{Pod, Secret, Service};
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::runtime::WatchStreamExt;
 use kube::runtime::reflector::store::Writer;
-use kube::runtime::reflector::{self, ObjectRef, Store};
+use kube::runtime::reflector::{ObjectRef, Store};
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Resource, ResourceExt};
 use queuewright_crds::{Broker, Queue};
@@ -19,45 +21,55 @@ use crate::children::MANAGED_BY;
 use crate::context::{Context, OPERATOR, Object};
 use crate::queue::placement;
 
-/// Of the built-in kinds, this holds only what carries the operator's label.
-pub struct Cache {
-    pub queues: Store<Queue>,
-    pub brokers: Store<Broker>,
-    pub secrets: Store<Secret>,
-    pub services: Store<Service>,
-    pub stateful_sets: Store<StatefulSet>,
-    pub pods: Store<Pod>,
-}
+/// Declares the cache. Each line has a kind, which of its objects to hold, and what to do when one changes.
+macro_rules! cache {
+    ($($field:ident: $kind:ty, $selection:ident, $changed:ident;)*) => {
+        pub struct Cache {
+            $(pub $field: Store<$kind>,)*
+        }
 
-pub struct Writers(Writer<Queue>, Writer<Broker>, Writer<Secret>, Writer<Service>, Writer<StatefulSet>, Writer<Pod>);
+        pub struct Writers {
+            $($field: Writer<$kind>,)*
+        }
 
-pub fn cache() -> (Cache, Writers) {
-    use reflector::store;
-    let (queues, brokers, secrets, services, sets, pods) = (store(), store(), store(), store(), store(), store());
-    let cache = Cache {
-        queues: queues.0,
-        brokers: brokers.0,
-        secrets: secrets.0,
-        services: services.0,
-        stateful_sets: sets.0,
-        pods: pods.0,
+        pub fn cache() -> (Cache, Writers) {
+            let writers = Writers { $($field: Writer::default(),)* };
+            (Cache { $($field: writers.$field.as_reader(),)* }, writers)
+        }
+
+        impl Cache {
+            /// Until then, an object that exists would seem absent.
+            pub async fn filled(&self) {
+                $(self.$field.wait_until_ready().await.expect("the watches outlive the reconcilers");)*
+            }
+        }
+
+        /// Runs for as long as the process does. A watch that fails, as when a CRD is missing, is tried again.
+        pub async fn run(context: &Context, writers: Writers) {
+            tokio::select! {
+                $(() = watch(context, writers.$field, $selection(), $changed) => {})*
+            }
+        }
     };
-    (cache, Writers(queues.1, brokers.1, secrets.1, services.1, sets.1, pods.1))
 }
 
-impl Cache {
-    /// Until then, an object that exists would seem absent.
-    pub async fn filled(&self) {
-        tokio::try_join!(
-            self.queues.wait_until_ready(),
-            self.brokers.wait_until_ready(),
-            self.secrets.wait_until_ready(),
-            self.services.wait_until_ready(),
-            self.stateful_sets.wait_until_ready(),
-            self.pods.wait_until_ready(),
-        )
-        .expect("the watches outlive the reconcilers");
-    }
+cache! {
+    queues: Queue, all, queue_changed;
+    brokers: Broker, all, broker_changed;
+    secrets: Secret, ours, child_changed;
+    services: Service, ours, child_changed;
+    stateful_sets: StatefulSet, ours, child_changed;
+    pods: Pod, ours, child_changed;
+    budgets: PodDisruptionBudget, ours, child_changed;
+    cron_jobs: CronJob, ours, child_changed;
+}
+
+fn all() -> watcher::Config {
+    watcher::Config::default()
+}
+
+fn ours() -> watcher::Config {
+    all().labels(&format!("{MANAGED_BY}={OPERATOR}"))
 }
 
 /// Asks for a resource to be reconciled soon. Repeats are merged.
@@ -102,20 +114,6 @@ impl Context {
     }
 }
 
-/// Runs for as long as the process does. A watch that fails, as when a CRD is not installed yet, is tried again.
-pub async fn run(context: &Context, writers: Writers) {
-    let all = watcher::Config::default();
-    let ours = all.clone().labels(&format!("{MANAGED_BY}={OPERATOR}"));
-    tokio::select! {
-        () = watch(context, writers.0, &all, queue_changed) => {}
-        () = watch(context, writers.1, &all, broker_changed) => {}
-        () = watch(context, writers.2, &ours, child_changed) => {}
-        () = watch(context, writers.3, &ours, child_changed) => {}
-        () = watch(context, writers.4, &ours, child_changed) => {}
-        () = watch(context, writers.5, &ours, child_changed) => {}
-    }
-}
-
 #[derive(Clone, Copy, PartialEq)]
 enum Change {
     /// It is new, or has a new spec.
@@ -127,11 +125,11 @@ enum Change {
 async fn watch<K: Object>(
     context: &Context,
     mut writer: Writer<K>,
-    config: &watcher::Config,
+    config: watcher::Config,
     changed: fn(&Context, &K, Change),
 ) {
     let store = writer.as_reader();
-    let events = watcher::watcher(Api::<K>::all(context.client.clone()), config.clone()).default_backoff();
+    let events = watcher::watcher(Api::<K>::all(context.client.clone()), config).default_backoff();
     let mut events = pin!(events.modify(|object| object.meta_mut().managed_fields = None));
     while let Some(event) = events.next().await {
         let event = match event {

@@ -12,13 +12,20 @@ import uuid
 from pathlib import Path
 
 import boto3
+import pytest
 from botocore.config import Config
 
 ROOT = Path(__file__).resolve().parents[2]
 API_VERSION = "queuewright.dev/v1alpha1"
 RELEASE = "queuewright-test"
 TIMEOUT = 120
-GROUPS = {"Queue": f"apis/{API_VERSION}", "Broker": f"apis/{API_VERSION}", "StatefulSet": "apis/apps/v1"}
+GROUPS = {
+    "Queue": f"apis/{API_VERSION}",
+    "Broker": f"apis/{API_VERSION}",
+    "StatefulSet": "apis/apps/v1",
+    "Job": "apis/batch/v1",
+    "PodDisruptionBudget": "apis/policy/v1",
+}
 
 
 class ApiError(Exception):
@@ -58,6 +65,10 @@ class Cluster:
 
     def kubectl(self, *arguments, stdin=None):
         return run("kubectl", "--context", self.context, *arguments, stdin=stdin)
+
+    def require_own_network(self):
+        if self.context != "testcluster":
+            pytest.skip("this test has to run inside the cluster's network, as it does on the test cluster")
 
     def helm(self, *arguments):
         return run("helm", "--kube-context", self.context, "--namespace", RELEASE, *arguments)
@@ -162,15 +173,26 @@ class Namespace:
         try:
             return eventually(probe, f"{kind} {name} to be {reason}")
         except AssertionError:
-            print(
-                self.kubectl("get", "queuewright,pods", "-o=custom-columns=:.kind,:.metadata.name,:.status.conditions")
-            )
+            columns = ":.kind,:.metadata.name,:.status.conditions[0].reason,:.status.conditions[0].message"
+            print(self.kubectl("get", "queuewright", f"-o=custom-columns={columns}"), self.kubectl("get", "pods"))
             raise
 
     def restart(self, broker):
         """Deletes a Broker's pod, and waits for the next one to serve."""
         self.delete("Pod", f"{broker}-broker-0")
         self.kubectl("rollout", "status", f"statefulset/{broker}-broker", f"--timeout={TIMEOUT}s")
+
+    def broker_pods(self, broker):
+        """Whether each of a Broker's pods is ready, by name."""
+        pods = self.cluster.request("GET", f"{self.path('Pod')}?labelSelector=queuewright.dev/broker={broker}")["items"]
+        return {
+            pod["metadata"]["name"]: "deletionTimestamp" not in pod["metadata"]
+            and conditions(pod).get("Ready", {}).get("status") == "True"
+            for pod in pods
+        }
+
+    def lose_volumes(self, *pods):
+        self.kubectl("delete", *(f"pvc/data-{pod}" for pod in pods), *(f"pod/{pod}" for pod in pods))
 
     def secret(self, name):
         secret = eventually(lambda: self.get("Secret", name), f"Secret {name}")

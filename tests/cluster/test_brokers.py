@@ -83,8 +83,7 @@ def test_a_missing_keyring_stalls_the_broker_until_it_is_restored(space):
 
 def test_an_emptied_volume_stalls_the_broker_until_it_is_told_to_start_afresh(space):
     def lose_the_volume():
-        space.delete("PersistentVolumeClaim", "data-main-broker-0", wait=False)
-        space.delete("Pod", "main-broker-0")
+        space.lose_volumes("main-broker-0")
         return conditions(space.wait("Broker", "main", "VolumesEmpty"))["Stalled"]["message"]
 
     old = start(space)

@@ -24,6 +24,15 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.readyReplicas
+      name: Pods
+      type: string
+    - jsonPath: .status.leader
+      name: Leader
+      type: string
+    - jsonPath: .status.sendsRefused
+      name: Refusing
+      type: string
     - jsonPath: .status.version
       name: Version
       type: string
@@ -81,6 +90,54 @@ spec:
                   - false
                 pattern: ^[*]$
                 x-kubernetes-preserve-unknown-fields: true
+              backup:
+                description: "Backups to an S3-compatible store, by the CronJob `<name>-backup`. Default: none."
+                properties:
+                  destination:
+                    description: The folder to put backups in. Give each Broker its own.
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be s3://bucket or s3://bucket/path, with no spaces
+                      rule: >-
+                        size(self) <= 512 &&
+                        self.matches('^s3://[A-Za-z0-9][A-Za-z0-9._-]*(/[!-.0-~]+)*/?$')
+                    - message: must be a folder
+                      rule: "!self.endsWith('.qwbackup')"
+                  keep:
+                    description: "How many of the newest backups to keep. Older ones are deleted. Default: all."
+                    format: int64
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: must be from 1 to 100000
+                      rule: self >= 1 && self <= 100000
+                  schedule:
+                    description: When to back up, in UTC.
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: >-
+                        must be five cron fields, such as "0 * * * *", or one of @hourly, @daily,
+                        @weekly and @monthly
+                      rule: >-
+                        size(self) <= 256 &&
+                        self.matches('^(@(hourly|daily|weekly|monthly)|[0-9A-Za-z*?/,-]+( +[0-9A-Za-z*?/,-]+){4})$')
+                  secretName:
+                    description: >-
+                      A Secret in this namespace with `passphrase`, which protects the backups, and
+                      the `AWS_*` variables that reach the store.
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a Kubernetes name: up to 253 lower-case letters, digits, hyphens and dots"
+                      rule: >-
+                        size(self) <= 253 &&
+                        self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                required:
+                - schedule
+                - destination
+                - secretName
+                type: object
               encryption:
                 description: Encryption at rest, which is always on.
                 properties:
@@ -109,12 +166,12 @@ spec:
                 - message: must be up to 32 lower-case letters, digits and hyphens
                   rule: size(self) <= 32 && self.matches('^[a-z0-9-]+$')
               replicas:
-                description: "The number of pods, each with a full copy of the data. Default: `1`."
+                description: "The number of pods, each with a full copy of the data. Three survive the loss of one, and five of two. It can be changed while the Broker serves. Default: `1`."
                 format: int64
                 type: integer
                 x-kubernetes-validations:
-                - message: must be 1
-                  rule: self in [1]
+                - message: must be 1, 3 or 5
+                  rule: self in [1, 3, 5]
               resources:
                 description: "The CPU and memory of each pod. Changing them restarts the pods. Default: requests of `100m` and `128Mi`, and no limits."
                 properties:
@@ -163,6 +220,33 @@ spec:
                             && !quantity(string(self)).isLessThan(quantity('16Mi'))
                     type: object
                 type: object
+              restoreFrom:
+                description: >-
+                  A backup to start from. It is used only while no volume holds data, so it is
+                  safe to leave in place.
+                properties:
+                  secretName:
+                    description: A Secret like that of `backup.secretName`.
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a Kubernetes name: up to 253 lower-case letters, digits, hyphens and dots"
+                      rule: >-
+                        size(self) <= 253 &&
+                        self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                  source:
+                    description: One backup, or a folder, of which the newest is taken.
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be s3://bucket or s3://bucket/path, with no spaces
+                      rule: >-
+                        size(self) <= 512 &&
+                        self.matches('^s3://[A-Za-z0-9][A-Za-z0-9._-]*(/[!-.0-~]+)*/?$')
+                required:
+                - source
+                - secretName
+                type: object
               storage:
                 description: The volume of each pod.
                 properties:
@@ -193,8 +277,8 @@ spec:
             properties:
               clusterId:
                 description: >-
-                  The id of the data on the volumes. It changes only when the Broker starts
-                  afresh.
+                  The id of the data on the volumes. It changes when the Broker starts afresh, is
+                  restored or is recovered.
                 type: string
               conditions:
                 description: >-
@@ -254,12 +338,32 @@ spec:
               endpoint:
                 description: The SQS endpoint inside the cluster.
                 type: string
+              failedBackupTime:
+                description: >-
+                  When the latest scheduled backup was due, if it failed and none has succeeded
+                  since.
+                format: date-time
+                type: string
+              lastBackupTime:
+                description: When a backup last succeeded.
+                format: date-time
+                type: string
+              leader:
+                description: The pod that orders the writes. Any pod serves any request.
+                type: string
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64
                 type: integer
+              readyReplicas:
+                description: How many pods serve requests.
+                format: int64
+                type: integer
               secretName:
                 description: The Secret that holds the endpoint and the root access key, ready for `envFrom`.
+                type: string
+              sendsRefused:
+                description: "Why sends are being refused, if they are: `DiskNearlyFull` or `MemoryNearlyFull`. Receives and deletes go on."
                 type: string
               version:
                 description: The version of Queuewright that is running.

@@ -15,20 +15,27 @@ rules:
   - apiGroups: [queuewright.dev]
     resources: [queues]
     verbs: [get, list, watch, patch]
-  # create is for the default Broker.
+  # create is for the default Broker, and patch for taking back an order to recover that is no longer needed.
   - apiGroups: [queuewright.dev]
     resources: [brokers]
-    verbs: [get, list, watch, create]
+    verbs: [get, list, watch, create, patch]
   - apiGroups: [queuewright.dev]
     resources: [queues/status, brokers/status]
     verbs: [patch]
-  # The operator deletes nothing. Clusters that enforce owner references ask for that right of whoever changes an
+  # The operator deletes none of these. Clusters that enforce owner references ask for that right of whoever changes an
   # object's owner, as when a Queue or Broker is applied again and finds its old children.
   - apiGroups: [""]
     resources: [secrets, services]
     verbs: [get, list, watch, create, update, delete]
   - apiGroups: [apps]
     resources: [statefulsets]
+    verbs: [get, list, watch, create, update, delete]
+  # These come and go with a Broker's replicas and backup.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [batch]
+    resources: [cronjobs]
     verbs: [get, list, watch, create, update, delete]
   - apiGroups: [""]
     resources: [pods]

@@ -13,7 +13,16 @@ const NOTICE: &str = "Generated from crds/src by `cargo run -p queuewright-crds 
 pub fn definitions() -> [Value; 2] {
     [
         definition::of(&QUEUE, &[("Broker", ".status.broker"), ("URL", ".status.url")]),
-        definition::of(&BROKER, &[("Version", ".status.version"), ("Endpoint", ".status.endpoint")]),
+        definition::of(
+            &BROKER,
+            &[
+                ("Pods", ".status.readyReplicas"),
+                ("Leader", ".status.leader"),
+                ("Refusing", ".status.sendsRefused"),
+                ("Version", ".status.version"),
+                ("Endpoint", ".status.endpoint"),
+            ],
+        ),
     ]
 }
 

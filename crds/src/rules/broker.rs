@@ -13,9 +13,9 @@ use crate::units::{Amount, QUANTITY};
 type Rule = super::Rule<Broker>;
 
 pub(crate) static BROKER: LazyLock<Vec<Rule>> =
-    LazyLock::new(|| [identity(), pods(), storage()].into_iter().flatten().collect());
+    LazyLock::new(|| [identity(), pods(), storage(), backups()].into_iter().flatten().collect());
 
-const REPLICAS: [i64; 1] = [1];
+const REPLICAS: [i64; 3] = [1, 3, 5];
 
 const ACCOUNT_ID: Form = Form { description: "12 digits, in quotes", pattern: "^[0-9]{12}$", max_chars: 12 };
 const REGION: Form =
@@ -25,6 +25,18 @@ const IMAGE: Form = Form {
     pattern: "^[A-Za-z0-9][A-Za-z0-9._/:@-]*$",
     max_chars: 512,
 };
+
+const SCHEDULE: Form = Form {
+    description: "five cron fields, such as \"0 * * * *\", or one of @hourly, @daily, @weekly and @monthly",
+    pattern: "^(@(hourly|daily|weekly|monthly)|[0-9A-Za-z*?/,-]+( +[0-9A-Za-z*?/,-]+){4})$",
+    max_chars: 256,
+};
+const S3_LOCATION: Form = Form {
+    description: "s3://bucket or s3://bucket/path, with no spaces",
+    pattern: "^s3://[A-Za-z0-9][A-Za-z0-9._-]*(/[!-.0-~]+)*/?$",
+    max_chars: 512,
+};
+const MAX_KEPT_BACKUPS: i64 = 100_000;
 
 fn identity() -> Vec<Rule> {
     let is_name = BROKER_NAME.matcher();
@@ -73,9 +85,8 @@ fn allowed_namespaces() -> Rule {
 }
 
 fn pods() -> Vec<Rule> {
-    let counts = REPLICAS.map(|count| count.to_string()).join(" or ");
     let mut rules = vec![
-        Rule::on_field("spec.replicas", format!("must be {counts}"), format!("self in {REPLICAS:?}"), |count| {
+        Rule::on_field("spec.replicas", "must be 1, 3 or 5", format!("self in {REPLICAS:?}"), |count| {
             REPLICAS.iter().any(|allowed| count == allowed)
         }),
         Rule::text("spec.image", &IMAGE),
@@ -98,6 +109,20 @@ fn storage() -> Vec<Rule> {
         Rule::text("spec.storage.storageClassName", &OBJECT_NAME),
         Rule::immutable("spec.storage.storageClassName", &or_default("spec.storage.storageClassName", "")),
         Rule::text("spec.encryption.secretName", &OBJECT_NAME),
+    ]
+}
+
+fn backups() -> Vec<Rule> {
+    vec![
+        Rule::text("spec.backup.schedule", &SCHEDULE),
+        Rule::text("spec.backup.destination", &S3_LOCATION),
+        Rule::on_field("spec.backup.destination", "must be a folder", "!self.endsWith('.qwbackup')", |place| {
+            place.as_str().is_some_and(|place| !place.ends_with(".qwbackup"))
+        }),
+        Rule::text("spec.backup.secretName", &OBJECT_NAME),
+        Rule::range("spec.backup.keep", 1..=MAX_KEPT_BACKUPS),
+        Rule::text("spec.restoreFrom.source", &S3_LOCATION),
+        Rule::text("spec.restoreFrom.secretName", &OBJECT_NAME),
     ]
 }
 

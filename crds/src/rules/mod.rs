@@ -4,6 +4,8 @@
 mod broker;
 mod queue;
 
+use std::ops::RangeInclusive;
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -85,6 +87,12 @@ impl<R> Rule<R> {
 
     fn text(field: &str, form: &Form) -> Self {
         Self::on_field(field, format!("must be {}", form.description), form.cel("self"), form.matcher())
+    }
+
+    fn range(field: &str, range: RangeInclusive<i64>) -> Self {
+        let (min, max) = (*range.start(), *range.end());
+        let (message, cel) = (format!("must be from {min} to {max}"), format!("self >= {min} && self <= {max}"));
+        Self::on_field(field, message, cel, move |number| number.as_i64().is_some_and(|number| range.contains(&number)))
     }
 
     fn built_in(field: &str, form: &Form) -> Self {

@@ -157,12 +157,7 @@ fn redrive() -> Vec<Rule> {
             "!has(self.spec.redrivePolicy) || self.spec.redrivePolicy.deadLetterQueue != self.metadata.name",
             |queue| queue.dead_letter_queue() != Some(queue.name()),
         ),
-        Rule::on_field(
-            "spec.redrivePolicy.maxReceiveCount",
-            format!("must be from {min} to {max}"),
-            format!("self >= {min} && self <= {max}"),
-            move |count| count.as_u64().is_some_and(|count| (min.into()..=max.into()).contains(&count)),
-        ),
+        Rule::range("spec.redrivePolicy.maxReceiveCount", min.into()..=max.into()),
         Rule::on_resource(
             "spec.redriveAllowPolicy.sourceQueues",
             "must be given with redrivePermission byQueue, and only then",

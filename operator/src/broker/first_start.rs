@@ -6,6 +6,7 @@ use queuewright_crds::Broker;
 
 use super::keys::Keys;
 use super::pods::Replica;
+use super::{annotate_command, backup};
 use crate::context::Context;
 use crate::outcome::{NotReady, Outcome};
 
@@ -47,27 +48,32 @@ pub async fn settle(
             Err(_) => Volume::Unknown,
         })
         .collect();
-    let given_up = broker.annotations().get(START_AFRESH).map(String::as_str);
-    let cluster_id = match decide(keys.cluster_id(), given_up, &volumes) {
-        Step::Keep(cluster_id) => return Ok(cluster_id.to_owned()),
-        Step::Wait(ordinal) => {
+    if let Some(Volume::Cluster(founded)) = keys.founder().and_then(|ordinal| volumes.get(ordinal))
+        && keys.cluster_id() != Some(founded)
+    {
+        keys.record_cluster_id(context, founded).await?;
+    }
+    let (recorded, given_up) = (keys.cluster_id().map(str::to_owned), broker.annotations().get(START_AFRESH));
+    let first = || replicas[0].as_ref().map_err(NotReady::clone);
+    let step = decide(recorded.as_deref(), given_up.map(String::as_str), &volumes);
+    let cluster_id = match (step, &broker.spec.restore_from) {
+        (Step::Keep(cluster_id), _) => return Ok(cluster_id.to_owned()),
+        (Step::Wait(ordinal), _) => {
             return Err(replicas[ordinal].as_ref().err().cloned().unwrap_or_else(NotReady::outdated));
         }
-        Step::Lost { recorded, found } => return Err(lost(broker, recorded, found)),
-        Step::Record(cluster_id) => cluster_id.to_owned(),
-        Step::Initialize => {
-            let first = replicas[0].as_ref().map_err(NotReady::clone)?;
-            first.client.initialize().await?.cluster_id.ok_or_else(NotReady::outdated)?
+        (Step::Initialize | Step::Lost { found: None, .. }, Some(from)) => {
+            keys.record_founder(context, Some(0)).await?;
+            return Err(backup::restore(context, broker, from, &first()?.client).await?);
         }
+        (Step::Lost { recorded, found }, _) => {
+            keys.record_founder(context, None).await?;
+            return Err(lost(broker, recorded, found));
+        }
+        (Step::Record(cluster_id), _) => cluster_id.to_owned(),
+        (Step::Initialize, None) => first()?.client.initialize().await?.cluster_id.ok_or_else(NotReady::outdated)?,
     };
     // No queue is declared before this, so a crash in between loses nothing: the next run finds the id on the volume.
     keys.record_cluster_id(context, &cluster_id).await?;
-    tracing::info!(
-        namespace = broker.namespace(),
-        name = broker.name(),
-        cluster_id,
-        "recorded the id of a Broker's data"
-    );
     Ok(cluster_id)
 }
 
@@ -93,12 +99,8 @@ fn lost(broker: &Broker, recorded: &str, found: Option<&str>) -> NotReady {
         None => ("VolumesEmpty", "are empty".to_owned()),
         Some(found) => ("VolumesReplaced", format!("hold the data of {found}")),
     };
-    let command = format!(
-        "kubectl -n {} annotate --overwrite brokers.queuewright.dev {} {START_AFRESH}={recorded}",
-        broker.namespace(),
-        broker.name()
-    );
-    let advice = format!("Restore them or, to go on without the old messages, run: {command}");
+    let command = annotate_command(broker, START_AFRESH, recorded);
+    let advice = format!("Bring them back, set spec.restoreFrom or, to go on without the old messages, run: {command}");
     NotReady::stalled(reason, format!("The volumes held the data of {recorded}, and now {state}. {advice}"))
 }
 

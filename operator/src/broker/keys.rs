@@ -1,4 +1,4 @@
-//! The Secret `N-broker-keys`: the keyring, the root access key and the id of the data. Like the volumes, it has no
+//! The Secret `N-broker-keys`: the keyring, the root access key and what the volumes hold. Like them, it has no
 //! owner. It is always read from the API server, because acting on an old copy could lose data.
 
 use k8s_openapi::ByteString;
@@ -19,6 +19,8 @@ pub const KEYRING: &str = "keyring";
 pub const ROOT_SECRET: &str = "root-secret-access-key";
 const ROOT_ID: &str = "root-access-key-id";
 const CLUSTER_ID: &str = "cluster-id";
+const SIZE: &str = "replicas";
+const FOUNDER: &str = "founder";
 
 pub struct Keys {
     pub root: AccessKey,
@@ -64,12 +66,54 @@ impl Keys {
         entry(&self.secret, CLUSTER_ID)
     }
 
+    /// How many pods may be members. Never fewer than this may run, whatever the spec says.
+    pub fn size(&self) -> u8 {
+        size(&self.secret).unwrap_or(1)
+    }
+
+    /// The ordinal of a pod that was told to restore or recover, and so will come back with a new id for its data.
+    pub fn founder(&self) -> Option<usize> {
+        entry(&self.secret, FOUNDER)?.parse().ok()
+    }
+
     pub async fn record_cluster_id(&mut self, context: &Context, cluster_id: &str) -> Outcome {
-        put(&mut self.secret, CLUSTER_ID, cluster_id.to_owned());
-        let api = context.api(&self.secret.namespace().unwrap_or_default());
-        self.secret = api.replace(&self.secret.name_any(), &PostParams::default(), &self.secret).await?;
+        self.record(context, [(CLUSTER_ID, Some(cluster_id.to_owned())), (FOUNDER, None)]).await?;
+        let (namespace, secret) = (self.secret.namespace(), self.secret.name_any());
+        tracing::info!(namespace, secret, cluster_id, "recorded the id of a Broker's data");
         Ok(())
     }
+
+    pub async fn record_size(&mut self, context: &Context, size: u8) -> Outcome {
+        self.record(context, [(SIZE, Some(size.to_string()))]).await
+    }
+
+    pub async fn record_founder(&mut self, context: &Context, ordinal: Option<usize>) -> Outcome {
+        self.record(context, [(FOUNDER, ordinal.map(|ordinal| ordinal.to_string()))]).await
+    }
+
+    async fn record<const N: usize>(&mut self, context: &Context, entries: [(&str, Option<String>); N]) -> Outcome {
+        let mut secret = self.secret.clone();
+        for (key, value) in entries {
+            match value {
+                Some(value) => put(&mut secret, key, value),
+                None => drop(secret.data.get_or_insert_default().remove(key)),
+            }
+        }
+        if secret != self.secret {
+            let api = context.api(&secret.namespace().unwrap_or_default());
+            self.secret = api.replace(&secret.name_any(), &PostParams::default(), &secret).await?;
+        }
+        Ok(())
+    }
+}
+
+/// How many replicas an earlier Broker of this name had, if it ever had several.
+pub async fn recorded_size(context: &Context, broker: &Broker) -> Outcome<Option<u8>> {
+    Ok(context.api(broker.namespace()).get_opt(&child_name(broker, SUFFIX)).await?.as_ref().and_then(size))
+}
+
+fn size(secret: &Secret) -> Option<u8> {
+    entry(secret, SIZE)?.parse().ok()
 }
 
 fn put(secret: &mut Secret, key: &str, value: String) {

@@ -1,22 +1,31 @@
-//! The Broker reconciler: keys and certificates, then the workload, then the first start, then released queues.
+//! The Broker reconciler: keys and certificates, then the workload, then the data on the volumes and who votes, and
+//! last what is left of resources that are gone.
 
+mod backup;
 mod certificates;
 mod first_start;
 mod keys;
+mod membership;
+mod pod_spec;
 mod pods;
+mod recovery;
+mod rollout;
+mod services;
 mod sweep;
 mod workload;
 
 use std::sync::Arc;
 
-use k8s_openapi::api::apps::v1::StatefulSet;
 use kube::api::ObjectMeta;
 use kube::runtime::controller::Action;
-use queuewright_control::{Credentials, Role};
+use queuewright_control::{Credentials, Pressure, Role};
 use queuewright_crds::{Broker, BrokerStatus};
+use serde_json::{Value, json};
 
 use self::keys::Keys;
+pub use self::keys::recorded_size;
 use self::pods::Replica;
+pub use self::services::endpoint;
 use crate::children;
 use crate::context::Context;
 use crate::directory::Availability;
@@ -25,12 +34,6 @@ use crate::status::{self, Reported};
 
 /// On every child of a Broker, and the whole of its pods' selector.
 pub const BROKER_LABEL: &str = "queuewright.dev/broker";
-const SQS_PORT: u16 = 9324;
-
-/// With no cluster domain, it is right for any.
-pub fn endpoint(broker: &Broker) -> String {
-    format!("http://{}.{}.svc:{SQS_PORT}", child_name(broker, ""), broker.namespace())
-}
 
 fn child_name(broker: &Broker, suffix: &str) -> String {
     format!("{}-broker{suffix}", broker.name())
@@ -43,6 +46,17 @@ fn labelled(broker: &Broker, mut metadata: ObjectMeta) -> ObjectMeta {
 
 fn child(broker: &Broker, suffix: &str) -> ObjectMeta {
     labelled(broker, children::owned(broker, child_name(broker, suffix)))
+}
+
+/// A StatefulSet's selector can never change.
+fn selector(broker: &Broker) -> Value {
+    json!({BROKER_LABEL: broker.name()})
+}
+
+/// For a stall's message.
+fn annotate_command(broker: &Broker, key: &str, value: &str) -> String {
+    let (namespace, name) = (broker.namespace(), broker.name());
+    format!("kubectl -n {namespace} annotate --overwrite brokers.queuewright.dev {name} {key}={value}")
 }
 
 pub async fn reconcile(broker: Arc<Broker>, context: Arc<Context>) -> Action {
@@ -62,10 +76,13 @@ async fn converge(context: &Context, broker: &Broker, status: &mut BrokerStatus)
     };
     let withdraw = |problem: &NotReady| match problem.kind {
         Kind::Stalled => publish(Availability::Stalled { reason: problem.reason }),
-        Kind::Waiting | Kind::Retrying => publish(Availability::Starting),
+        Kind::Waiting | Kind::Working | Kind::Retrying => publish(Availability::Starting),
         Kind::Outdated => {}
     };
-    let (mut keys, credentials, stateful_set) = provision(context, broker, status).await.inspect_err(|problem| {
+    let default_image = status.default_image.get_or_insert_with(|| context.options.broker_image.clone());
+    let image = broker.spec.image.as_ref().unwrap_or(default_image).clone();
+    let provisioned = provision(context, broker, &image, status).await;
+    let (mut keys, credentials, is_rolled_out) = provisioned.inspect_err(|problem| {
         // A failed call to Kubernetes says nothing against pods that were serving.
         if problem.kind == Kind::Stalled || !matches!(context.directory.get(broker), Some(Availability::Serving { .. }))
         {
@@ -73,25 +90,36 @@ async fn converge(context: &Context, broker: &Broker, status: &mut BrokerStatus)
         }
     })?;
 
-    let replicas = pods::survey(context, broker, &credentials).await;
+    let size = membership::size(broker, &keys);
+    let replicas = pods::survey(context, broker, size, &credentials).await;
+    (status.ready_replicas, status.leader, status.sends_refused) = (Some(0), None, None);
     let cluster_id = first_start::settle(context, broker, &mut keys, &replicas).await.inspect_err(withdraw)?;
-    status.cluster_id = Some(cluster_id.clone());
-    let serving = best_replica(&replicas).inspect_err(withdraw)?;
+    let health: Vec<_> = replicas.iter().map(|replica| pods::serving(broker, replica, &cluster_id)).collect();
+    describe(status, &cluster_id, &health);
+    recovery::check(context, broker, &mut keys, &replicas, &cluster_id).await.inspect_err(withdraw)?;
+    let serving = best_replica(&health).inspect_err(withdraw)?;
     status.version = Some(serving.status.version.clone());
     publish(Availability::Serving { client: serving.client.clone(), cluster_id });
 
-    sweep::release_absent_queues(context, broker, &serving.client).await?;
-    replicas.iter().try_for_each(|replica| pods::serving(replica).map(drop))?;
-    workload::check_rolled_out(&stateful_set)
+    // None of these holds up another.
+    let chores = [
+        sweep::release_absent_queues(context, broker, &serving.client).await,
+        membership::resize(context, broker, &mut keys, &replicas, serving).await,
+        rollout::ensure_budget(context, broker, size).await,
+        backup::schedule(context, broker, &image, status).await,
+    ];
+    let staying = health.into_iter().take(broker.replicas().into()).map(|replica| replica.map(drop));
+    let problems = chores.into_iter().chain(staying).filter_map(Result::err);
+    gravest(problems.chain((!is_rolled_out).then(rollout::under_way))).map_or(Ok(()), Err)
 }
 
+/// Also returns whether every pod runs the current settings.
 async fn provision(
     context: &Context,
     broker: &Broker,
+    image: &str,
     status: &mut BrokerStatus,
-) -> Outcome<(Keys, Credentials, StatefulSet)> {
-    let default_image = status.default_image.get_or_insert_with(|| context.options.broker_image.clone());
-    let image = broker.spec.image.as_ref().unwrap_or(default_image).clone();
+) -> Outcome<(Keys, Credentials, bool)> {
     broker.validate()?;
     let keys = Keys::ensure(context, broker).await?;
     let credentials = certificates::ensure(context, broker).await?;
@@ -100,17 +128,38 @@ async fn provision(
     let variables = keys.root.environment(&endpoint, &broker.account().region);
     children::ensure(context, &cache.secrets, children::secret(child(broker, ""), variables)).await?;
     status.secret_name = Some(child_name(broker, ""));
-    for service in workload::services(broker) {
+    for service in services::both(broker) {
         children::ensure(context, &cache.services, service).await?;
     }
     status.endpoint = Some(endpoint);
-    let stateful_set = workload::stateful_set(broker, &image, &keys.root.id);
-    let stateful_set = children::ensure(context, &cache.stateful_sets, stateful_set).await?;
-    Ok((keys, credentials, stateful_set))
+    let stateful_set = workload::stateful_set(broker, membership::size(broker, &keys), image, &keys.root.id);
+    let is_rolled_out = rollout::apply(context, broker, stateful_set, keys.size()).await?;
+    Ok((keys, credentials, is_rolled_out))
 }
 
-/// The leader if it serves, since any other pod would forward to it. If none serves, the first one's reason.
-fn best_replica(replicas: &[Outcome<Replica>]) -> Outcome<&Replica> {
-    let rank = |replica: &Outcome<&Replica>| replica.as_ref().map_or(2, |it| u8::from(it.status.role != Role::Leader));
-    replicas.iter().map(pods::serving).min_by_key(rank).expect("a Broker has at least one replica")
+fn describe(status: &mut BrokerStatus, cluster_id: &str, health: &[Outcome<&Replica>]) {
+    let serving = || health.iter().flatten();
+    status.cluster_id = Some(cluster_id.to_owned());
+    status.ready_replicas = Some(serving().count() as i64);
+    status.leader = serving().find(|replica| replica.status.role == Role::Leader).map(|leader| leader.name.clone());
+    status.sends_refused = serving().find_map(|replica| replica.status.pressure).map(|pressure| match pressure {
+        Pressure::Disk => "DiskNearlyFull".into(),
+        Pressure::Memory => "MemoryNearlyFull".into(),
+    });
+}
+
+/// The leader if it serves, since any other pod would forward to it.
+fn best_replica<'a>(health: &[Outcome<&'a Replica>]) -> Outcome<&'a Replica> {
+    let best = health.iter().flatten().copied().min_by_key(|replica| replica.status.role != Role::Leader);
+    best.ok_or_else(|| {
+        // A pod is out of touch because of some other pod, whose trouble says more.
+        let problems = health.iter().filter_map(|replica| replica.as_ref().err());
+        let (echoes, causes): (Vec<_>, Vec<_>) = problems.cloned().partition(|it| it.reason == pods::OUT_OF_TOUCH);
+        gravest(causes.into_iter().chain(echoes)).expect("a Broker has at least one replica")
+    })
+}
+
+/// The first that needs a person, or else the first.
+fn gravest(problems: impl Iterator<Item = NotReady>) -> Option<NotReady> {
+    problems.min_by_key(|problem| problem.kind != Kind::Stalled)
 }

@@ -10,10 +10,11 @@ use kube::runtime::reflector::ObjectRef;
 use queuewright_control::{Client, Credentials, PORT, Status};
 use queuewright_crds::Broker;
 
-use super::workload::pod_name;
+use super::workload::{claim_name, pod_name};
 use crate::context::Context;
 use crate::outcome::{NotReady, Outcome};
 
+pub const OUT_OF_TOUCH: &str = "PodOutOfTouch";
 /// One crash may be bad luck.
 const RESTARTS_BEFORE_STALL: i32 = 2;
 /// A container that ran for longer did start, whatever ended it.
@@ -28,17 +29,53 @@ pub struct Replica {
     in_service: bool,
 }
 
-/// In order of ordinal.
-pub async fn survey(context: &Context, broker: &Broker, credentials: &Credentials) -> Vec<Outcome<Replica>> {
-    join_all((0..broker.replicas()).map(|ordinal| ask(context, broker, pod_name(broker, ordinal), credentials))).await
+impl Replica {
+    pub fn holds(&self, cluster_id: &str) -> bool {
+        self.status.cluster_id.as_deref() == Some(cluster_id)
+    }
 }
 
-pub fn serving(replica: &Outcome<Replica>) -> Outcome<&Replica> {
-    match replica {
-        Ok(replica) if replica.status.ready && replica.in_service => Ok(replica),
-        Ok(replica) => Err(not_ready(&replica.name, "is not ready yet")),
-        Err(problem) => Err(problem.clone()),
+/// In order of ordinal.
+pub async fn survey(context: &Context, broker: &Broker, size: u8, credentials: &Credentials) -> Vec<Outcome<Replica>> {
+    let asked = (0..size).map(|ordinal| ask(context, broker, pod_name(broker, ordinal), credentials));
+    let mut replicas = join_all(asked).await;
+    // To hear from a leader that has no majority is not to be in touch.
+    let statuses = replicas.iter().flatten().map(|replica| &replica.status);
+    let cut_off: Vec<_> = statuses.filter(|status| !status.in_touch).map(|status| Some(status.node_id)).collect();
+    for replica in replicas.iter_mut().flatten() {
+        replica.status.in_touch &= !cut_off.contains(&replica.status.leader_id);
     }
+    replicas
+}
+
+/// The replica, if it answers clients from this data, and otherwise why not.
+pub fn serving<'a>(broker: &Broker, replica: &'a Outcome<Replica>, cluster_id: &str) -> Outcome<&'a Replica> {
+    let replica = replica.as_ref().map_err(NotReady::clone)?;
+    let Replica { name, status, in_service, .. } = replica;
+    if let Some(other) = status.cluster_id.as_ref().filter(|other| *other != cluster_id) {
+        let command = format!("kubectl -n {} delete pvc/{} pod/{name}", broker.namespace(), claim_name(name));
+        let message = format!(
+            "The volume of pod {name} holds the data of {other}, not {cluster_id}, and is never taken over. \
+             To destroy that data and let the pod join, run: {command}"
+        );
+        Err(NotReady::stalled("VolumeOfAnotherCluster", message))
+    } else if !(status.ready && *in_service) {
+        Err(not_ready(name, "is not ready yet"))
+    } else if !status.in_touch {
+        Err(NotReady::retrying(OUT_OF_TOUCH, format!("Pod {name} is not in touch with a majority")))
+    } else {
+        Ok(replica)
+    }
+}
+
+/// Whether Kubernetes counts the pod as ready, and it is not about to stop.
+pub fn is_ready(context: &Context, broker: &Broker, ordinal: u8) -> bool {
+    let pod = context.cache.pods.get(&ObjectRef::new(&pod_name(broker, ordinal)).within(broker.namespace()));
+    pod.is_some_and(|pod| pod.metadata.deletion_timestamp.is_none() && pod.status.as_ref().is_some_and(is_in_service))
+}
+
+fn is_in_service(pod: &PodStatus) -> bool {
+    condition(pod, "Ready").is_some_and(|ready| ready.status == "True")
 }
 
 async fn ask(context: &Context, broker: &Broker, name: String, credentials: &Credentials) -> Outcome<Replica> {
@@ -54,8 +91,7 @@ async fn ask(context: &Context, broker: &Broker, name: String, credentials: &Cre
     let address = pod.pod_ip.as_ref().and_then(|ip| ip.parse().ok()).ok_or_else(|| not_ready(&name, "is starting"))?;
     let client = Arc::new(Client::new(SocketAddr::new(address, PORT).to_string(), credentials.clone()));
     let status = client.status().await.map_err(|error| not_ready(&name, &format!("does not answer: {error}")))?;
-    let in_service = condition(&pod, "Ready").is_some_and(|ready| ready.status == "True");
-    Ok(Replica { name, client, status, in_service })
+    Ok(Replica { name, client, status, in_service: is_in_service(&pod) })
 }
 
 fn check_running(name: &str, pod: &PodStatus) -> Outcome {

@@ -1,49 +1,36 @@
-//! A Broker's StatefulSet and Services, as pure functions of it. Any change to the pod template restarts every broker.
+//! A Broker's StatefulSet, as a pure function of it. Any change to the pod template restarts every broker, so the
+//! template does not depend on the number of replicas.
 
 use k8s_openapi::api::apps::v1::StatefulSet;
-use k8s_openapi::api::core::v1::Service;
 use kube::api::ObjectMeta;
 use queuewright_control::PORT as CONTROL_PORT;
 use queuewright_crds::{Amount, Amounts, Broker};
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{BROKER_LABEL, SQS_PORT, certificates, child, child_name, keys, labelled};
+use super::services::{HEADLESS_SUFFIX, SQS_PORT};
+use super::{child, child_name, keys, labelled, pod_spec, selector};
 use crate::children;
-use crate::outcome::{NotReady, Outcome};
 
-const HEADLESS_SUFFIX: &str = "-pods";
 const VOLUME: &str = "data";
-/// The image's user.
-const USER: u32 = 65532;
 
 pub fn pod_name(broker: &Broker, ordinal: u8) -> String {
     child_name(broker, &format!("-{ordinal}"))
 }
 
+pub fn claim_name(pod: &str) -> String {
+    format!("{VOLUME}-{pod}")
+}
+
 pub fn is_claim_of(broker: &Broker, claim: &str) -> bool {
-    claim.strip_prefix(&format!("{VOLUME}-{}", child_name(broker, "-"))).is_some_and(|rest| rest.parse::<u32>().is_ok())
+    claim.strip_prefix(&claim_name(&child_name(broker, "-"))).is_some_and(|rest| rest.parse::<u32>().is_ok())
 }
 
-/// One for clients, and one that gives each pod a stable name.
-pub fn services(broker: &Broker) -> [Service; 2] {
-    let clients =
-        json!({"selector": selector(broker), "ports": [{"name": "sqs", "port": SQS_PORT, "targetPort": "sqs"}]});
-    let peers = json!({
-        "selector": selector(broker),
-        "ports": [{"name": "control", "port": CONTROL_PORT, "targetPort": "control"}],
-        "clusterIP": "None",
-        // Pods have to find each other in order to become ready.
-        "publishNotReadyAddresses": true,
-    });
-    [object(child(broker, ""), clients), object(child(broker, HEADLESS_SUFFIX), peers)]
-}
-
-pub fn stateful_set(broker: &Broker, image: &str, root_key_id: &str) -> StatefulSet {
+pub fn stateful_set(broker: &Broker, size: u8, image: &str, root_key_id: &str) -> StatefulSet {
     let storage_class = broker.spec.storage.as_ref().and_then(|storage| storage.storage_class_name.as_ref());
-    let keyring_secret = broker.keyring_secret().map_or_else(|| child_name(broker, keys::SUFFIX), str::to_owned);
+    let mut pod = pod_spec::new(broker, image, container(broker, root_key_id));
+    pod["affinity"] = spreading(broker);
     let spec = json!({
-        "replicas": broker.replicas(),
+        "replicas": size,
         "serviceName": child_name(broker, HEADLESS_SUFFIX),
         "selector": {"matchLabels": selector(broker)},
         // No pod can be ready before a majority runs, so they cannot start one by one.
@@ -59,39 +46,28 @@ pub fn stateful_set(broker: &Broker, image: &str, root_key_id: &str) -> Stateful
         }],
         "template": {
             "metadata": labelled(broker, ObjectMeta { labels: Some(children::labels()), ..ObjectMeta::default() }),
-            "spec": {
-                "automountServiceAccountToken": false,
-                // A Service called queuewright would otherwise set QUEUEWRIGHT_* variables.
-                "enableServiceLinks": false,
-                "terminationGracePeriodSeconds": 30,
-                "securityContext": {
-                    "runAsNonRoot": true,
-                    "runAsUser": USER,
-                    "runAsGroup": USER,
-                    "fsGroup": USER,
-                    "fsGroupChangePolicy": "OnRootMismatch",
-                    "seccompProfile": {"type": "RuntimeDefault"},
-                },
-                "containers": [container(broker, image, root_key_id)],
-                "volumes": [
-                    secret_volume("keyring", &keyring_secret, &[keys::KEYRING]),
-                    secret_volume("control", &child_name(broker, certificates::SUFFIX), &certificates::FILES),
-                ],
-            },
+            "spec": pod,
         },
     });
-    object(child(broker, ""), spec)
+    children::with_spec(child(broker, ""), spec)
 }
 
-fn container(broker: &Broker, image: &str, root_key_id: &str) -> Value {
+/// Not topology spread constraints, which stop spreading over nodes where the nodes have no zone.
+fn spreading(broker: &Broker) -> Value {
+    let terms = [("kubernetes.io/hostname", 100), ("topology.kubernetes.io/zone", 50)].map(|(key, weight)| {
+        let apart = json!({"topologyKey": key, "labelSelector": {"matchLabels": selector(broker)}});
+        json!({"weight": weight, "podAffinityTerm": apart})
+    });
+    json!({"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": terms}})
+}
+
+fn container(broker: &Broker, root_key_id: &str) -> Value {
     let probe = |path: &str, period: u32, failures: u32| {
         let get = json!({"path": path, "port": "sqs"});
         json!({"httpGet": get, "periodSeconds": period, "timeoutSeconds": 5, "failureThreshold": failures})
     };
     json!({
         "name": "broker",
-        "image": image,
-        "imagePullPolicy": "IfNotPresent",
         "command": ["queuewright", "serve"],
         "env": environment(broker, root_key_id),
         "ports": [{"name": "sqs", "containerPort": SQS_PORT}, {"name": "control", "containerPort": CONTROL_PORT}],
@@ -100,39 +76,28 @@ fn container(broker: &Broker, image: &str, root_key_id: &str) -> Value {
         "livenessProbe": probe("/healthz", 10, 6),
         "readinessProbe": probe("/readyz", 1, 5),
         "resources": resources(broker),
-        // So that the reason for a refusal to start reaches the Broker's status.
-        "terminationMessagePolicy": "FallbackToLogsOnError",
-        "securityContext": {
-            "allowPrivilegeEscalation": false,
-            "readOnlyRootFilesystem": true,
-            "capabilities": {"drop": ["ALL"]},
-        },
-        "volumeMounts": [
-            {"name": VOLUME, "mountPath": "/data"},
-            {"name": "keyring", "mountPath": "/etc/queuewright/keys", "readOnly": true},
-            {"name": "control", "mountPath": "/etc/queuewright/control", "readOnly": true},
-        ],
+        "volumeMounts": [{"name": VOLUME, "mountPath": "/data"}],
     })
 }
 
 fn environment(broker: &Broker, root_key_id: &str) -> Vec<Value> {
     let account = broker.account();
-    let root_secret = json!({"secretKeyRef": {"name": child_name(broker, keys::SUFFIX), "key": keys::ROOT_SECRET}});
-    let root_secret = json!({"name": "QUEUEWRIGHT_ROOT_SECRET_ACCESS_KEY", "valueFrom": root_secret});
+    let root_secret = pod_spec::secret_variable(
+        "QUEUEWRIGHT_ROOT_SECRET_ACCESS_KEY",
+        &child_name(broker, keys::SUFFIX),
+        keys::ROOT_SECRET,
+    );
     let values = [
         // The id is no secret. With it in the template, a new root key restarts the pods.
         ("QUEUEWRIGHT_ROOT_ACCESS_KEY_ID", root_key_id),
         ("QUEUEWRIGHT_LISTEN", &format!("0.0.0.0:{SQS_PORT}")),
         ("QUEUEWRIGHT_CONTROL_LISTEN", &format!("0.0.0.0:{CONTROL_PORT}")),
-        ("QUEUEWRIGHT_CONTROL_TLS_DIR", "/etc/queuewright/control"),
         // The top of a volume is not ours alone: it may hold lost+found.
         ("QUEUEWRIGHT_DATA_DIR", "/data/queuewright"),
-        ("QUEUEWRIGHT_KEYRING", "/etc/queuewright/keys/keyring"),
         ("QUEUEWRIGHT_ACCOUNT_ID", &account.id),
         ("QUEUEWRIGHT_REGION", &account.region),
-        ("QUEUEWRIGHT_LOG_FORMAT", "json"),
     ];
-    values.into_iter().map(|(name, value)| json!({"name": name, "value": value})).chain([root_secret]).collect()
+    values.into_iter().map(pod_spec::variable).chain([root_secret]).collect()
 }
 
 fn resources(broker: &Broker) -> Value {
@@ -148,37 +113,18 @@ fn resources(broker: &Broker) -> Value {
     json!({"requests": requests.map(quantities), "limits": limits.map(quantities)})
 }
 
-fn secret_volume(name: &str, secret: &str, keys: &[&str]) -> Value {
-    let items: Vec<_> = keys.iter().map(|key| json!({"key": key, "path": key})).collect();
-    json!({"name": name, "secret": {"secretName": secret, "items": items, "defaultMode": 0o440}})
-}
-
-/// A StatefulSet's selector can never change.
-fn selector(broker: &Broker) -> Value {
-    json!({BROKER_LABEL: broker.name()})
-}
-
-fn object<K: DeserializeOwned>(metadata: ObjectMeta, spec: Value) -> K {
-    serde_json::from_value(json!({"metadata": metadata, "spec": spec})).expect("the spec has the shape of its kind")
-}
-
-pub fn check_rolled_out(stateful_set: &StatefulSet) -> Outcome {
-    let replicas = stateful_set.spec.as_ref().and_then(|spec| spec.replicas);
-    let is_done = stateful_set.status.as_ref().is_some_and(|status| {
-        status.observed_generation == stateful_set.metadata.generation
-            && status.current_revision == status.update_revision
-            && [status.updated_replicas, status.ready_replicas, Some(status.replicas)] == [replicas; 3]
-    });
-    if is_done {
-        Ok(())
-    } else {
-        Err(NotReady::waiting("RollingOut", "Waiting for every pod to run the current settings"))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn resizing_restarts_no_pod() {
+        let template = |replicas: u8| {
+            let broker = json!({"metadata": {"name": "a"}, "spec": {"replicas": replicas}});
+            stateful_set(&serde_json::from_value(broker).unwrap(), replicas, "image", "key").spec.unwrap().template
+        };
+        assert_eq!(template(1), template(5));
+    }
 
     #[test]
     fn a_brokers_claims_are_told_from_those_of_a_broker_with_a_longer_name() {

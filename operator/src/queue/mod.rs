@@ -37,7 +37,9 @@ async fn declare(context: &Context, queue: &Queue, target: &ObjectRef<Broker>, s
     let desired = queue.desired()?;
     deletion::follow_policy(context, queue).await?;
     let broker = find_broker(context, queue, target).await?;
-    let answer = connect(context, &broker)?.declare_queue(&desired).await?;
+    let answer = connect(context, &broker)?.declare_queue(&desired).await;
+    // That pod may have lost touch, and the Broker's reconciler finds one that has not.
+    let answer = answer.inspect_err(|_| context.wake.broker(target.clone()))?;
     if context.cache.queues.get(&ObjectRef::from_obj(queue)).is_none() {
         // It was deleted during the call, perhaps after its Broker had looked for queues to release.
         context.wake.broker(target.clone());
@@ -70,6 +72,8 @@ async fn find_broker(context: &Context, queue: &Queue, target: &ObjectRef<Broker
         None if placement::is_made_on_demand(queue, &context.options) => {
             let mut broker = Broker::default();
             broker.metadata.name = Some(target.name.clone());
+            broker.metadata.namespace = target.namespace.clone();
+            broker.spec.replicas = broker::recorded_size(context, &broker).await?.map(i64::from);
             context.api(queue.namespace()).create(&PostParams::default(), &broker).await?;
             Err(NotReady::outdated())
         }

@@ -1,0 +1,186 @@
+"""Brokers of several replicas: resizing, failures, updates, backups and recovery."""
+
+import json
+import re
+import uuid
+
+import pytest
+import store as seaweed
+from kube import conditions, eventually, manifest
+from load import load
+
+MAIN = {"name": "main"}
+
+
+@pytest.fixture
+def store(cluster, tmp_path):
+    cluster.require_own_network()
+    [node] = cluster.request("GET", "api/v1/nodes")["items"]
+    with seaweed.running(node["status"]["addresses"][0]["address"], tmp_path) as store:
+        yield store
+
+
+def resize(space, replicas, broker="main"):
+    space.patch("Broker", broker, {"spec": {"replicas": replicas}})
+    return settled(space, replicas, broker)
+
+
+def settled(space, replicas, broker="main"):
+    def probe():
+        status = space.wait("Broker", broker)["status"]
+        pods = space.broker_pods(broker).values()
+        return status["readyReplicas"] == len(pods) == replicas and all(pods) and status.get("leader") and status
+
+    return eventually(probe, f"{replicas} replicas")
+
+
+def follow_advice(space, reason):
+    """Runs the command that a stall's message ends with."""
+    message = conditions(space.wait("Broker", "main", reason))["Stalled"]["message"]
+    space.cluster.kubectl(*re.search(r"run: kubectl (.*)", message)[1].split())
+    return message
+
+
+def roll(space, cpus):
+    """Edits the pod template once for each value, in the middle of the roll before it."""
+    fewest_ready = 3
+
+    def watch_until(is_done):
+        def probe():
+            nonlocal fewest_ready
+            fewest_ready = min(fewest_ready, sum(space.broker_pods("main").values()))
+            return is_done()
+
+        eventually(probe, "the pods to roll")
+
+    def has(pod, cpu):
+        found = space.get("Pod", pod)
+        return found and found["spec"]["containers"][0]["resources"]["requests"]["cpu"] == cpu
+
+    for cpu in cpus:
+        space.patch("Broker", "main", {"spec": {"resources": {"requests": {"cpu": cpu}}}})
+        watch_until(lambda cpu=cpu: has("main-broker-1", cpu))
+    watch_until(lambda: all(has(f"main-broker-{ordinal}", cpus[-1]) for ordinal in range(3)))
+    assert fewest_ready == 2
+
+
+def back_up(space):
+    job = f"now-{uuid.uuid4().hex[:8]}"
+    space.kubectl("create", "job", job, "--from=cronjob/main-backup")
+    eventually(lambda: space.get("Job", job)["status"].get("succeeded"), "the backup")
+
+
+def test_nothing_is_lost_from_growing_to_restoring_in_another_namespace_of_the_same_name(cluster, space, store):
+    folder = f"s3://{seaweed.BUCKET}/main"
+    backup = {"schedule": "0 0 1 1 *", "destination": folder, "secretName": "store", "keep": 1}
+    queues = [manifest("Queue", name, brokerRef=MAIN, visibilityTimeout=5) for name in ["jobs", "orders.fifo", "kept"]]
+    space.apply(manifest("Broker", "main", backup=backup), *queues)
+    space.wait("Broker", "main", "BackupSecretMissing")
+    space.apply(store.secret("store", "correct horse"))
+    kept, bodies = space.sqs("kept-queue"), [f"kept {number}" for number in range(50)]
+    kept.send(*bodies)
+
+    with load(space.sqs("jobs-queue"), space.sqs("orders.fifo-queue")) as flows_on:
+        first = space.uid("Pod", "main-broker-0")
+        leader = resize(space, 3)["leader"]
+        assert space.uid("Pod", "main-broker-0") == first
+        flows_on()
+
+        space.delete("Pod", leader)
+        settled(space, 3)
+        flows_on()
+
+        space.lose_volumes("main-broker-0")
+        settled(space, 3)
+        flows_on()
+
+        roll(space, ["60m", "70m"])
+        settled(space, 3)
+        back_up(space)
+        [older] = store.names("main/")
+        eventually(lambda: space.get("PodDisruptionBudget", "main-broker")["status"]["disruptionsAllowed"], "a budget")
+        assert space.get("PodDisruptionBudget", "main-broker")["status"]["expectedPods"] == 3
+
+        resize(space, 1)
+        assert not space.list("PodDisruptionBudget")
+        back_up(space)
+    [newer] = store.names("main/")
+    assert newer > older
+    eventually(lambda: space.get("Broker", "main")["status"].get("lastBackupTime"), "the backup's time")
+
+    cluster.kubectl("delete", "namespace", space.name)
+    cluster.restricted(space.name)
+    restored = manifest("Broker", "main", replicas=3, restoreFrom={"source": folder, "secretName": "store"})
+    space.apply(store.secret("store", "wrong horse"), restored, *queues)
+    assert "passphrase is wrong" in conditions(space.wait("Broker", "main", "RestoreFailed"))["Stalled"]["message"]
+    assert not any(space.broker_pods("main").values())
+    space.apply(store.secret("store", "correct horse"))
+    before = settled(space, 3)["clusterId"]
+    space.wait("Queue", "kept")
+    assert sorted(space.sqs("kept-queue").drain()) == sorted(bodies)
+
+    # The same setting also answers a later loss of every volume.
+    space.lose_volumes(*space.broker_pods("main"))
+    eventually(lambda: space.get("Broker", "main")["status"]["clusterId"] != before, "a second restore")
+    settled(space, 3)
+    space.wait("Queue", "kept")
+    assert sorted(space.sqs("kept-queue").drain()) == sorted(bodies)
+    public = space.kubectl("get", "queuewright,events,pods", "-oyaml") + space.kubectl("logs", "main-broker-0")
+    assert "horse" not in public and seaweed.KEYS["AWS_SECRET_ACCESS_KEY"] not in public
+
+
+def test_a_broker_over_old_volumes_starts_with_their_membership(space):
+    def remove_broker():
+        space.delete("Broker", "default")
+        eventually(lambda: not old_pods & {space.uid("Pod", pod) for pod in pods}, "the pods to go")
+
+    space.apply(manifest("Broker", "default", replicas=5), manifest("Queue", "jobs", visibilityTimeout=5))
+    settled(space, 5, "default")
+    queue = space.sqs("jobs-queue")
+    with load(queue):
+        resize(space, 3, "default")
+    queue.drain()
+    queue.send("kept")
+
+    pods = list(space.broker_pods("default"))
+    old_pods = {space.uid("Pod", pod) for pod in pods}
+    remove_broker()
+    settled(space, 3, "default")
+    assert space.get("Broker", "default")["spec"] == {"replicas": 3}
+
+    old_pods = {space.uid("Pod", pod) for pod in pods}
+    space.delete("Queue", "jobs")
+    remove_broker()
+    space.apply(manifest("Broker", "default"))
+    settled(space, 1, "default")
+
+    # The volumes that the shrinking left behind join again.
+    space.apply(manifest("Queue", "jobs"))
+    resize(space, 3, "default")
+    space.wait("Queue", "jobs")
+    assert "kept" in queue.drain()
+
+
+def test_a_lost_majority_is_recovered_on_order_and_another_clusters_volume_is_left_alone(space):
+    space.apply(manifest("Broker", "main", replicas=5), manifest("Queue", "jobs", brokerRef=MAIN))
+    old = settled(space, 5)["clusterId"]
+    queue = space.sqs("jobs-queue")
+    queue.send("kept")
+
+    # An order that is not needed must not lie in wait for a passing fault.
+    order = {"queuewright.dev/recover-from": f"main-broker-3/{old}"}
+    space.patch("Broker", "main", {"metadata": {"annotations": order}})
+    eventually(lambda: "recover-from" not in json.dumps(space.get("Broker", "main")["metadata"]["annotations"]), "it")
+
+    space.lose_volumes("main-broker-0", "main-broker-1", "main-broker-2")
+    space.wait("Broker", "main", "MajorityLost")
+    space.wait("Queue", "jobs", "BrokerStalled")
+    survivor = re.search(r"=(main-broker-[34])/", follow_advice(space, "MajorityLost"))[1]
+
+    [other] = {"main-broker-3", "main-broker-4"} - {survivor}
+    status = space.wait("Broker", "main", "VolumeOfAnotherCluster")["status"]
+    assert status["clusterId"] != old
+    space.wait("Queue", "jobs")
+    assert f"pod {other} holds the data of {old}" in follow_advice(space, "VolumeOfAnotherCluster")
+    assert settled(space, 5)["clusterId"] == status["clusterId"]
+    assert queue.drain() == ["kept"]
