@@ -3,12 +3,12 @@
 use std::ops::Bound;
 
 use queuewright_keyring::generate_access_key;
-use queuewright_model::Grantee;
+use queuewright_model::{Grantee, Owner};
 use queuewright_wire::reply::AssumedRole;
 use queuewright_wire::request::AssumeRoleWithWebIdentity;
-use queuewright_wire::{Error, ErrorKind};
+use queuewright_wire::{Action, Error, ErrorKind};
 
-use super::{Principal, Session, now_secs};
+use super::{Principal, Session, UNKNOWN, now_secs};
 use crate::broker::Broker;
 
 const MIN_SESSION_SECS: i64 = 900;
@@ -16,15 +16,57 @@ const MIN_SESSION_SECS: i64 = 900;
 const MAX_SESSION_SECS: i64 = 3600;
 const MAX_TOKEN_BYTES: usize = 20_000;
 
+/// Whose a sound request is, and how long a session it gets.
+struct Proof {
+    service_account: Owner,
+    issuer: String,
+    audience: String,
+    secs: u64,
+}
+
 /// The state must be current. The role that the caller names plays no part: the token alone says who it is.
 pub async fn log_in(
     broker: &Broker,
     request: AssumeRoleWithWebIdentity<'_>,
     secure: bool,
 ) -> Result<AssumedRole, Error> {
-    let refuse = |why: &str| {
-        ErrorKind::AccessDenied.with(format!("Not authorized to perform sts:AssumeRoleWithWebIdentity: {why}."))
+    let denied = |who: &str, error: &Error| {
+        broker.access.audit.denied(who, Action::AssumeRoleWithWebIdentity.name(), None, error)
     };
+    let proof = prove(broker, &request, secure).await.inspect_err(|error| denied(UNKNOWN, error))?;
+    let Proof { service_account, issuer, audience, secs } = proof;
+    let grantee = Grantee::ServiceAccount(service_account.clone());
+    let Principal { caller, .. } = Principal::named(&broker.account, grantee.clone());
+    if !is_named(broker, &grantee, caller.arn()) {
+        let error =
+            refuse(&format!("no Queue's accessPolicy on this Broker names the ServiceAccount {service_account}"));
+        denied(caller.arn(), &error);
+        return Err(error);
+    }
+
+    let subject = format!("system:serviceaccount:{}:{}", service_account.namespace, service_account.name);
+    let expires_at_secs = now_secs() + secs;
+    let session =
+        Session { cluster_id: broker.node.cluster_id(), service_account, key: generate_access_key(), expires_at_secs };
+    Ok(AssumedRole {
+        session_token: session.token(&broker.cipher),
+        access_key_id: session.key.id,
+        secret_access_key: session.key.secret,
+        expiration: jiff::Timestamp::from_second(expires_at_secs as i64).unwrap_or(jiff::Timestamp::MAX).to_string(),
+        subject,
+        arn: caller.arn().to_owned(),
+        user_id: caller.user_id().to_owned(),
+        issuer,
+        audience,
+        region: broker.account.region.clone(),
+    })
+}
+
+fn refuse(why: &str) -> Error {
+    ErrorKind::AccessDenied.with(format!("Not authorized to perform sts:AssumeRoleWithWebIdentity: {why}."))
+}
+
+async fn prove(broker: &Broker, request: &AssumeRoleWithWebIdentity<'_>, secure: bool) -> Result<Proof, Error> {
     if !secure {
         return Err(refuse("a token must be sent over HTTPS"));
     }
@@ -40,37 +82,21 @@ pub async fn log_in(
         );
     }
     let (service_account, issuer) = cluster_keys.verify(request.token.trim()).await?;
-
-    let grantee = Grantee::ServiceAccount(service_account.clone());
-    let Principal { caller, .. } = Principal::named(&broker.account, grantee.clone());
-    let quoted_arn = format!("\"{}\"", caller.arn());
-    let is_named = broker.node.read(|state| {
-        state.queues_from(Bound::Unbounded).map(|queue| queue.info()).filter(|info| !info.is_retained()).any(|info| {
-            let mut grants = info.management.iter().flat_map(|management| &management.grants);
-            grants.any(|grant| grant.grantee == grantee)
-                || info.policy.as_ref().is_some_and(|text| text.contains(&quoted_arn))
-        })
-    });
-    if !is_named {
-        return Err(refuse(&format!(
-            "no Queue's accessPolicy on this Broker names the ServiceAccount {service_account}"
-        )));
-    }
-
-    let subject = format!("system:serviceaccount:{}:{}", service_account.namespace, service_account.name);
-    let expires_at_secs = now_secs() + secs.min(MAX_SESSION_SECS) as u64;
-    let session =
-        Session { cluster_id: broker.node.cluster_id(), service_account, key: generate_access_key(), expires_at_secs };
-    Ok(AssumedRole {
-        session_token: session.token(&broker.cipher),
-        access_key_id: session.key.id,
-        secret_access_key: session.key.secret,
-        expiration: jiff::Timestamp::from_second(expires_at_secs as i64).unwrap_or(jiff::Timestamp::MAX).to_string(),
-        subject,
-        arn: caller.arn().to_owned(),
-        user_id: caller.user_id().to_owned(),
+    Ok(Proof {
+        service_account,
         issuer,
         audience: cluster_keys.audience.clone(),
-        region: broker.account.region.clone(),
+        secs: secs.min(MAX_SESSION_SECS) as u64,
+    })
+}
+
+fn is_named(broker: &Broker, grantee: &Grantee, arn: &str) -> bool {
+    let quoted_arn = format!("\"{arn}\"");
+    broker.node.read(|state| {
+        state.queues_from(Bound::Unbounded).map(|queue| queue.info()).filter(|info| !info.is_retained()).any(|info| {
+            let mut grants = info.management.iter().flat_map(|management| &management.grants);
+            grants.any(|grant| grant.grantee == *grantee)
+                || info.policy.as_ref().is_some_and(|text| text.contains(&quoted_arn))
+        })
     })
 }

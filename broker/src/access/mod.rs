@@ -5,6 +5,7 @@
 //! ServiceAccount token -> login -> a session
 //! ```
 
+mod audit;
 mod cache;
 mod cluster_keys;
 mod login;
@@ -20,6 +21,7 @@ use queuewright_model::{AccessKey, Account, Grantee, StandsFor};
 use queuewright_state::{KeyHolder, State};
 use queuewright_wire::{Action, Error, ErrorKind};
 
+use self::audit::Audit;
 pub use self::cache::Cache;
 pub use self::cluster_keys::ClusterKeys;
 pub use self::login::log_in;
@@ -40,7 +42,11 @@ struct Key {
     principal: Arc<Principal>,
 }
 
+/// In the log, a caller who has not proved who they are.
+const UNKNOWN: &str = "unknown";
+
 pub struct Access {
+    pub audit: Audit,
     root: Arc<Principal>,
     /// With none, every request counts as root's.
     root_key: Option<(String, Arc<Key>)>,
@@ -89,13 +95,36 @@ impl Access {
         });
         let key = |key: &AccessKey| Arc::new(Key { secret: Secret::new(&key.secret), principal: root.clone() });
         let root_key = root_key.map(|root_key| (root_key.id.clone(), key(root_key)));
-        Self { root, root_key, stored_keys: Cache::default(), sessions: Cache::default(), cluster_keys }
+        Self {
+            audit: Audit::default(),
+            root,
+            root_key,
+            stored_keys: Cache::default(),
+            sessions: Cache::default(),
+            cluster_keys,
+        }
     }
 }
 
 impl Broker {
-    /// `action` is absent for calls of our own.
+    /// `action` is absent for a backup, which is a call of our own and root's alone.
     pub fn authenticate(&self, parts: &Parts, body: &[u8], action: Option<Action>) -> Result<Arc<Principal>, Error> {
+        let (audit, name) = (&self.access.audit, action.map_or("Backup", Action::name));
+        let principal =
+            self.signer(parts, body, action).inspect_err(|error| audit.denied(UNKNOWN, name, None, error))?;
+        match action {
+            Some(_) => {}
+            None if principal.is_root => audit.allowed(principal.caller.arn(), name, None),
+            None => {
+                let error = ErrorKind::AccessDenied.with("Only the root key may take a backup.");
+                audit.denied(principal.caller.arn(), name, None, &error);
+                return Err(error);
+            }
+        }
+        Ok(principal)
+    }
+
+    fn signer(&self, parts: &Parts, body: &[u8], action: Option<Action>) -> Result<Arc<Principal>, Error> {
         let Some((root_id, root_key)) = &self.access.root_key else { return Ok(self.access.root.clone()) };
         let Some(claim) = Claim::parse(parts).map_err(bad_signature)? else {
             return Ok(Arc::new(Principal::new(Caller::anonymous(), None)));

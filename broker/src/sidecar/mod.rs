@@ -1,6 +1,7 @@
 //! `queuewright sidecar`: a loopback endpoint that logs in as its pod, signs, encrypts and forwards. It stores nothing.
 
 mod login;
+mod unsigned;
 mod upstream;
 
 use std::io::Write;
@@ -16,6 +17,7 @@ use http::{HeaderName, HeaderValue, Request, Response, StatusCode, Uri, header};
 use queuewright_wire::{Action, Codec, Envelope, Error, ErrorKind};
 
 use self::login::Login;
+use self::unsigned::without_credentials;
 use self::upstream::Upstream;
 use crate::client::Origin;
 use crate::http::{Body, Front, Handler, Http, Limits, Port, incoming, listen, url_of, whole};
@@ -86,8 +88,14 @@ impl Handler for Sidecar {
     }
 
     async fn handle(&self, http: Http<'_>, _: Codec<'_>) -> Result<Response<Body>, Error> {
-        let action = Envelope::open(&incoming(http.parts, http.body))?.action;
-        let body = Bytes::copy_from_slice(http.body);
+        let incoming = incoming(http.parts, http.body);
+        let action = Envelope::open(&incoming)?.action;
+        if action == Action::AssumeRoleWithWebIdentity {
+            // Its token is most likely meant for AWS, and so must not reach the broker.
+            return Err(ErrorKind::AccessDenied.with("The sidecar logs in by itself, and forwards no other login."));
+        }
+        let is_json = incoming.target.is_some();
+        let body = Bytes::from(if is_json { http.body.to_vec() } else { without_credentials(http.body) });
         let mut may_retry = true;
         loop {
             let session = self.login.session(&self.upstream).await?;
@@ -111,15 +119,8 @@ impl Handler for Sidecar {
 impl Sidecar {
     fn forwarded(&self, http: Http<'_>) -> Result<Request<()>, Error> {
         let uri = &http.parts.uri;
-        let is_signature = |pair: &&str| {
-            let name = pair.split('=').next().unwrap_or_default();
-            name.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("X-Amz-"))
-                || matches!(name, "AWSAccessKeyId" | "SecurityToken" | "Signature")
-        };
-        let query: Vec<&str> =
-            uri.query().into_iter().flat_map(|query| query.split('&')).filter(|pair| !is_signature(pair)).collect();
-        let target =
-            if query.is_empty() { uri.path().to_owned() } else { format!("{}?{}", uri.path(), query.join("&")) };
+        let query = without_credentials(uri.query().unwrap_or_default().as_bytes());
+        let target = [uri.path().as_bytes(), if query.is_empty() { b"" } else { b"?" }, &query].concat();
         let mut request = Request::new(());
         *request.method_mut() = http.parts.method.clone();
         *request.uri_mut() =

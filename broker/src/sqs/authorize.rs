@@ -47,9 +47,47 @@ impl Rulebook {
     }
 }
 
+fn is_administrative(permission: Permission) -> bool {
+    use Permission::*;
+    matches!(
+        permission,
+        CreateQueue
+            | DeleteQueue
+            | PurgeQueue
+            | SetQueueAttributes
+            | AddPermission
+            | RemovePermission
+            | TagQueue
+            | UntagQueue
+            | StartMessageMoveTask
+            | CancelMessageMoveTask
+    )
+}
+
 impl Call<'_> {
     /// `info` is absent for a queue that does not exist. `add` supplies the condition keys of one action.
     pub fn authorize<'c>(
+        &'c self,
+        permission: Permission,
+        name: &str,
+        info: Option<&'c QueueInfo>,
+        add: impl FnOnce(&mut Context<'c>),
+    ) -> Result<(), Error> {
+        let (audit, caller) = (&self.broker.access.audit, self.principal.caller.arn());
+        self.decide(permission, name, info, add)
+            .inspect_err(|error| audit.denied(caller, permission.name(), Some(name), error))?;
+        if is_administrative(permission) {
+            audit.allowed(caller, permission.name(), Some(name));
+        }
+        Ok(())
+    }
+
+    /// For a question that the caller did not ask, so that "no" is not logged as a denial.
+    pub fn may(&self, permission: Permission, info: &QueueInfo) -> bool {
+        self.decide(permission, &info.name, Some(info), |_| {}).is_ok()
+    }
+
+    fn decide<'c>(
         &'c self,
         permission: Permission,
         name: &str,
@@ -92,10 +130,12 @@ impl Call<'_> {
 
     /// For the actions that no queue's policy can open to everyone.
     pub fn require_credentials(&self) -> Result<(), Error> {
-        match self.principal.caller.is_anonymous() {
-            true => Err(ErrorKind::MissingAuthenticationToken.with("Request is missing Authentication Token")),
-            false => Ok(()),
+        if !self.principal.caller.is_anonymous() {
+            return Ok(());
         }
+        let error = ErrorKind::MissingAuthenticationToken.with("Request is missing Authentication Token");
+        self.broker.access.audit.denied(self.principal.caller.arn(), self.action.name(), None, &error);
+        Err(error)
     }
 
     fn grants<'r>(&self, rules: &'r Rules) -> &'r [GrantAction] {

@@ -47,7 +47,14 @@ pub async fn start(call: &Call<'_>) -> Answer {
     };
     for name in targets {
         let (target, returning) = (call.find(&name), may_redrive && destination.is_none());
-        // A source's name may have passed to another tenant since.
+        // A Queue's dead letters stay in its namespace, so a source's name has passed to another tenant since. That
+        // tenant could let anyone send, and would then be handed these messages.
+        let owner = target.as_ref().and_then(|target| target.namespace());
+        if destination.is_none() && owner.is_some() && owner != info.namespace() {
+            let why =
+                format!("The name of the source queue {name} now belongs to another namespace. Give a DestinationArn.");
+            return Err(Error::invalid(why).into());
+        }
         let returning = returning && target.as_ref().is_none_or(|target| target.namespace() == info.namespace());
         call.authorize(Permission::SendMessage, &name, target.as_deref(), |context| context.granted |= returning)?;
     }

@@ -79,10 +79,13 @@ pub fn url(call: &Call<'_>) -> Answer {
     call.reply(&QueueUrl(account.queue_url(&call.endpoint(), name)))
 }
 
-/// Any key may list, and sees the queues that it may use.
+/// Any key may list, unless it is of this account and its policy denies that, and sees the queues that it may use.
 pub fn list(call: &Call<'_>) -> Answer {
     call.refuse_on_queue_path()?;
     call.require_credentials()?;
+    if call.principal.caller.account_id() == Some(&call.broker.account.id) {
+        call.authorize(Permission::ListQueues, "", None, |context| context.granted = true)?;
+    }
     let ListQueues { prefix, page } = call.request()?;
     reply_with_page(call, &page, |after| {
         let start = after.filter(|after| *after >= prefix).map_or(Bound::Included(prefix), Bound::Excluded);
@@ -96,7 +99,7 @@ pub fn list(call: &Call<'_>) -> Answer {
         });
         let usable = |info: &Arc<QueueInfo>| {
             let uses = [Permission::GetQueueUrl, Permission::SendMessage, Permission::ReceiveMessage];
-            uses.into_iter().any(|permission| call.authorize(permission, &info.name, Some(info), |_| {}).is_ok())
+            uses.into_iter().any(|permission| call.may(permission, info))
         };
         matching.into_iter().filter(usable).map(|info| info.name.clone())
     })
