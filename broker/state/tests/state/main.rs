@@ -8,6 +8,7 @@ mod declared;
 mod deduplication;
 mod fair;
 mod fifo;
+mod keys;
 mod limits;
 mod model;
 mod moves;
