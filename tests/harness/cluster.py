@@ -20,10 +20,10 @@ class Replica(Broker):
 
     def __init__(self, home: Path, secrets: Path, reservations: ExitStack, *flags):
         home.mkdir()
-        self.secrets = secrets
+        self.secrets, self.keyring = secrets, Path(shutil.copy(secrets / "keyring", home))
         self.listen, self.control = (f"127.0.0.1:{reserve_port(reservations)}" for _ in range(2))
         cluster_flags = ["--control-listen", self.control, "--control-tls-dir", secrets]
-        super().__init__(home, *cluster_flags, "--keyring", secrets / "keyring", *flags)
+        super().__init__(home, *cluster_flags, "--keyring", self.keyring, *flags)
         self.endpoint = f"http://{self.listen}"
 
     def start(self) -> "Replica":

@@ -1,18 +1,11 @@
 """Three replicas, as their clients and their administrator see them."""
 
-import base64
-import os
 import shutil
 
-from harness import LONG, Stopwatch, eventually, let_broker_notice
+from harness import Stopwatch, eventually, let_broker_notice
 from harness.errors import NO_QUEUE, refused
-from harness.operations import UNAVAILABLE, last_words
+from harness.operations import UNAVAILABLE
 from harness.queue import bodies
-
-
-def add_key(keyring):
-    with keyring.open("a") as file:
-        file.write(f"2 {base64.b64encode(os.urandom(32)).decode()}\n")
 
 
 def test_each_replica_sees_at_once_what_another_did(cluster):
@@ -100,34 +93,3 @@ def test_the_documented_recovery_from_a_lost_majority(cluster):
     survivor.lose()
     cluster.leader()
     assert bodies(queue.through(returning.client()).drain()) == [*texts, "after"]
-
-
-def test_a_key_is_added_by_restarting_each_replica_and_is_then_needed(cluster):
-    replicas = cluster.found(3)
-    queue, keyring = replicas[0].client().new_fifo(), cluster.secrets / "keyring"
-    queue.send("under key 1")
-    only_the_first = keyring.read_text()
-    add_key(keyring)
-    for replica in replicas:
-        replica.stop()
-        eventually(replica.start().is_ready)
-    queue.send("under key 2")
-    assert bodies(queue.through(replicas[2].client()).drain()) == ["under key 1", "under key 2"]
-    replicas[1].stop()
-    keyring.write_text(only_the_first)
-    assert "lacks key 2" in last_words(replicas[1].start())
-
-
-def test_a_replica_that_meets_a_newer_key_stops_and_loses_nothing(cluster):
-    updated, behind, _ = cluster.found(3)
-    add_key(cluster.secrets / "keyring")
-    updated.stop()
-    eventually(updated.start().is_ready)
-    queue = updated.client().new_queue(VisibilityTimeout=LONG)
-    queue.send("under key 2")
-    with refused(UNAVAILABLE):
-        queue.through(behind.client()).receive(hide=0)
-    assert "key 2" in last_words(behind)
-    eventually(behind.start().is_ready)
-    assert queue.through(behind.client()).take()["Body"] == "under key 2"
-    assert list(behind.data.glob("*damaged*")) == []

@@ -1,0 +1,64 @@
+"""Adding a key to the keyrings of running replicas."""
+
+import base64
+import os
+
+from harness import eventually
+from harness.operations import last_words
+from harness.queue import bodies
+
+SWITCHED = "encrypting with key 2"
+
+
+def new_key() -> str:
+    return f"2 {base64.b64encode(os.urandom(32)).decode()}\n"
+
+
+def give(key: str, *replicas):
+    for replica in replicas:
+        with replica.keyring.open("a") as file:
+            file.write(key)
+
+
+def until_logged(text: str, *replicas):
+    eventually(lambda: all(text in replica.log.read_text() for replica in replicas))
+
+
+def test_a_key_is_used_only_once_every_replica_has_it_and_is_then_needed(cluster):
+    first, second, last = replicas = cluster.found(3)
+    queue, key, only_key_1 = first.client().new_fifo(), new_key(), first.keyring.read_text()
+    queue.send("old")
+    give(key, first, second)
+    until_logged("lacks key 2", last)
+    queue.send("meanwhile")
+    assert bodies(queue.through(last.client()).receive(hide=0)) == ["old", "meanwhile"]
+    assert not any(SWITCHED in replica.log.read_text() for replica in replicas)
+
+    give(key, last)
+    until_logged(SWITCHED, *replicas)
+    queue.send("new")
+    last.stop()
+    eventually(last.start().is_ready)
+    assert bodies(queue.through(last.client()).drain()) == ["old", "meanwhile", "new"]
+
+    second.stop()
+    for keyring, missing in [(only_key_1, "lacks key 2"), (key, "lacks key 1")]:
+        second.keyring.write_text(keyring)
+        assert missing in last_words(second.start())
+
+
+def test_a_key_that_differs_on_one_replica_is_not_used_until_that_is_mended(cluster):
+    first, second, odd = replicas = cluster.found(3)
+    queue, key, only_key_1 = first.client().new_fifo(), new_key(), odd.keyring.read_text()
+    give(key, first, second)
+    until_logged("lacks key 2", odd)
+    give(new_key(), odd)
+    until_logged("key 2 of the keyring is not the one", odd)
+    queue.send("from first")
+    queue.through(odd.client()).send("from odd")
+    for replica in replicas:
+        assert bodies(queue.through(replica.client()).receive(hide=0)) == ["from first", "from odd"]
+        assert SWITCHED not in replica.log.read_text()
+
+    odd.keyring.write_text(only_key_1 + key)
+    until_logged(SWITCHED, *replicas)
