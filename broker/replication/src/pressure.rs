@@ -50,10 +50,17 @@ pub(crate) fn measure(
     Ok(if store.space()?.free_bytes < reserve(store, unsaved_bytes) {
         Some(Pressure::Disk)
     } else {
-        let short =
-            memory_limit.is_some_and(|limit| memory_in_use().is_some_and(|used| used > limit / 100 * MEMORY_PERCENT));
-        short.then_some(Pressure::Memory)
+        memory_limit.is_some_and(is_short_of_memory).then_some(Pressure::Memory)
     })
+}
+
+fn is_short_of_memory(limit: u64) -> bool {
+    let is_over = || memory_in_use().is_some_and(|used| used > limit / 100 * MEMORY_PERCENT);
+    is_over() && {
+        // The allocator gives freed memory back only while it is busy, and a broker that refuses sends is not.
+        mimalloc::collect(true);
+        is_over()
+    }
 }
 
 /// This container's memory limit, under cgroup v2 or v1.

@@ -171,5 +171,7 @@ async fn lose_hope(node: &Node) {
     // A sole voter waits only for its disk. Giving up on that would just make clients send everything twice.
     while node.is_alone() || node.in_touch() && started.elapsed() < GIVE_UP_AFTER {
         tokio::time::sleep(LOOK_EVERY).await;
+        // Clients that time out and try again would otherwise pile their bodies up here, outside any budget.
+        node.core.proposer.queue.lock().waiting.retain(|waiting| !waiting.answer.is_closed());
     }
 }

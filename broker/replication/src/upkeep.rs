@@ -79,8 +79,6 @@ pub(crate) async fn run(node: Node) {
     loop {
         let _ = tokio::time::timeout(LOOK_EVERY, core.upkeep_due.notified()).await;
         core.measure_pressure();
-        // Asking also remembers the answer, for when openraft has forgotten it.
-        node.in_touch();
         node.catch_up.forget_if_abandoned();
         let written = core.store.written_bytes();
         let quiet = std::mem::replace(&mut last_written, written) == written;

@@ -1,21 +1,25 @@
 //! What openraft's storage and network share with the node's own tasks.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
+use openraft::alias::WatchReceiverOf;
+use openraft::async_runtime::WatchReceiver;
+use openraft::{Instant as _, RaftMetrics};
 use parking_lot::Mutex;
-use queuewright_state::{Millis, QueueId};
+use queuewright_state::Millis;
 use queuewright_storage::{self as storage, Store};
 use tokio::sync::{Notify, watch};
 
-use super::Config;
+use super::{Config, OnReceivable};
 use crate::clock::Clock;
 use crate::formats::{self, Note};
 use crate::machine::Applied;
 use crate::pressure::{self, Pressures};
 use crate::proposer::Proposer;
-use crate::{Dialer, Fault, ticker};
+use crate::{Dialer, Fault, Types, ticker};
 
 pub(crate) struct Core {
     pub id: u64,
@@ -29,7 +33,12 @@ pub(crate) struct Core {
     /// Held only for the work of one entry or one look-up, and never across an await.
     pub applied: Mutex<Applied>,
     pub applied_index: watch::Sender<Option<u64>>,
-    on_receivable: Box<dyn Fn(&[QueueId]) + Send + Sync>,
+    on_receivable: OnReceivable,
+
+    /// Set as soon as openraft has started.
+    pub metrics: OnceLock<WatchReceiverOf<Types, RaftMetrics<Types>>>,
+    /// When a majority last answered a leader, as far as this node knows.
+    pub majority_heard_at: Mutex<Option<Instant>>,
 
     pub clock: Clock,
     /// False from a start until the log's last time or a leader's time is known.
@@ -61,6 +70,8 @@ impl Core {
             applied_index: watch::Sender::new(applied.last.map(|id| id.index)),
             applied: Mutex::new(applied),
             on_receivable: config.on_receivable,
+            metrics: OnceLock::new(),
+            majority_heard_at: Mutex::default(),
             clock: Clock::new(),
             time_known: AtomicBool::new(false),
             tick_expected_at: AtomicU64::new(0),
@@ -120,6 +131,19 @@ impl Core {
         self.applied_index.send_replace(index);
         (self.on_receivable)(&receivable);
         result
+    }
+
+    /// On a leader: how long ago a majority last answered it. This is remembered, since openraft forgets it when the
+    /// role changes.
+    pub fn majority_silence(&self) -> Option<Duration> {
+        let silence = self.metrics.get()?.borrow_watched().last_quorum_acked?.into_inner().elapsed();
+        self.hear_of_majority(silence);
+        Some(silence)
+    }
+
+    pub fn hear_of_majority(&self, ago: Duration) {
+        let mut last = self.majority_heard_at.lock();
+        *last = (*last).max(Instant::now().checked_sub(ago));
     }
 
     pub fn time_if_known(&self) -> Option<Millis> {

@@ -3,9 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use openraft::Instant as _;
 use openraft::async_runtime::WatchReceiver;
-use openraft::{Instant as _, TokioInstant};
-use parking_lot::Mutex;
 use queuewright_state::Command;
 use tokio::sync::watch;
 
@@ -28,18 +27,11 @@ pub(super) struct Standing {
     /// The only voter, in the committed membership and in any change under way.
     alone: AtomicBool,
     ready: watch::Sender<bool>,
-    /// openraft forgets its last contact when the role changes.
-    last_heard: Mutex<Option<TokioInstant>>,
 }
 
 impl Standing {
     pub fn new() -> Self {
-        Self {
-            started: Instant::now(),
-            alone: AtomicBool::new(false),
-            ready: watch::Sender::new(false),
-            last_heard: Mutex::default(),
-        }
+        Self { started: Instant::now(), alone: AtomicBool::new(false), ready: watch::Sender::new(false) }
     }
 }
 
@@ -65,11 +57,8 @@ impl Node {
     }
 
     pub(super) fn has_heard_lately(&self) -> bool {
-        let metrics = self.raft.metrics();
-        let metrics = metrics.borrow_watched();
-        let heard = metrics.last_quorum_acked.max(metrics.last_leader_contact);
-        let mut last = self.standing.last_heard.lock();
-        *last = (*last).max(heard.map(|heard| heard.into_inner()));
+        self.core.majority_silence();
+        let last = *self.core.majority_heard_at.lock();
         self.is_alone() || last.is_some_and(|heard| heard.elapsed() < OUT_OF_TOUCH_AFTER)
     }
 
@@ -139,7 +128,6 @@ pub(super) async fn follow(node: Node) {
                 node.core.take_over_time();
             }
             if changed {
-                node.has_heard_lately();
                 tracing::info!(leader = leader.as_ref().map(|leader| leader.id), this_node = id, "the leader changed");
                 node.leader.send_replace(leader);
             }

@@ -25,6 +25,8 @@ use crate::peer::{CatchUp, Network};
 use crate::reads::Rounds;
 use crate::{Dialer, Error, Fault, Raft, proposer, refound, roster, ticker, upkeep};
 
+type OnReceivable = Box<dyn Fn(&[QueueId]) + Send + Sync>;
+
 pub struct Config {
     pub storage: Options,
     /// Without one, the node can only ever be a cluster of one.
@@ -32,7 +34,7 @@ pub struct Config {
     /// By default, the container's.
     pub memory_limit: Option<u64>,
     /// Told which queues have something to receive, or are gone, after each change. It must not block.
-    pub on_receivable: Box<dyn Fn(&[QueueId]) + Send + Sync>,
+    pub on_receivable: OnReceivable,
 }
 
 #[derive(Clone)]
@@ -87,6 +89,7 @@ impl Node {
         let (network, log, machine) = (Network(core.clone()), Log(core.clone()), Machine(core.clone()));
         let raft = Raft::new(core.id, Arc::new(raft_config()), network, log, machine).await;
         let raft = raft.map_err(|error| core.fault.borrow().clone().unwrap_or(Fault::Raft(error.to_string())))?;
+        let _ = core.metrics.set(raft.metrics());
         let node = Self(Arc::new(Running {
             core,
             raft,

@@ -9,6 +9,7 @@ mod network;
 mod server;
 
 use std::io;
+use std::time::Duration;
 
 use openraft::alias::SnapshotMetaOf;
 use openraft::raft::{
@@ -54,6 +55,8 @@ pub(crate) enum Request {
         append: AppendEntriesRequest<Types>,
         time: Option<Millis>,
         pressure: Option<Pressure>,
+        /// How long ago a majority last answered. A leader without one still calls, which must not pass for service.
+        majority_silence: Option<Duration>,
     },
     Vote(VoteRequest<Types>),
     PreVote(VoteRequest<Types>),

@@ -67,8 +67,8 @@ impl RaftNetworkV2<Types> for Link {
         _: RPCOption,
     ) -> Result<AppendResult<Types>, RPCError<Types>> {
         let timeout = if append.entries.is_empty() { SMALL_CALL_TIMEOUT } else { APPEND_TIMEOUT };
-        let request =
-            Request::Append { append, time: self.core.time_if_known(), pressure: self.core.pressures.lock().any() };
+        let (time, majority_silence) = (self.core.time_if_known(), self.core.majority_silence());
+        let request = Request::Append { append, time, pressure: self.core.pressures.lock().any(), majority_silence };
         let pick =
             |response| if let Response::Append(result, pressure) = response { Some((result, pressure)) } else { None };
         let (result, pressure) = self.ask(request, timeout, pick).await?;

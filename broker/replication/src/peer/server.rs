@@ -52,7 +52,10 @@ impl Node {
         let (raft, node) = (&self.raft, self.clone());
         let replaced = || io::Error::other("another leader has taken over the catch-up");
         Ok(match request {
-            Request::Append { append, time, pressure } => {
+            Request::Append { append, time, pressure, majority_silence } => {
+                if let Some(ago) = majority_silence {
+                    self.core.hear_of_majority(ago);
+                }
                 let received = std::time::Instant::now();
                 let result = raft.append_entries(append).await.map_err(io::Error::other)?;
                 if let Some(time) = time.filter(|_| result.is_ok()) {

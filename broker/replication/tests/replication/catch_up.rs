@@ -18,7 +18,7 @@ async fn a_catch_up_that_keeps_breaking_goes_on_where_it_stopped_while_sends_go_
     }
     // No connection carries a third of these 10 MiB, so a transfer that started again would never end.
     network.faults.send_replace(Faults { break_after_bytes: Some(3 << 20), ..Faults::default() });
-    network.ask_for_three().await;
+    network.ask_for_voters(3).await;
     let mut acknowledged: Vec<u64> = (0..BACKLOG).collect();
     let keep_sending = async {
         for number in BACKLOG.. {
@@ -44,7 +44,7 @@ async fn a_catch_up_that_keeps_breaking_goes_on_where_it_stopped_while_sends_go_
 async fn a_learner_that_waits_for_a_missing_replica_reclaims_its_disk() {
     let network = Network::of(2).await;
     let (leader, learner) = (network.node(0), network.node(1));
-    network.ask_for_three().await;
+    network.ask_for_voters(3).await;
     let is_level = async || learner.status().applied_index == leader.status().applied_index;
     for number in 0..128 {
         eventually("the learner to keep up", is_level).await;

@@ -1,5 +1,7 @@
 //! Commands apply once, and reads are current, whatever the links do.
 
+use std::time::Duration;
+
 use futures::future::join_all;
 use queuewright_replication::{Error, Node};
 use queuewright_state::{Command, QueueId};
@@ -13,7 +15,7 @@ fn applied(node: &Node) -> u64 {
 
 #[tokio::test]
 async fn a_proposal_that_is_sent_again_applies_once() {
-    let network = Network::of_three_voters().await;
+    let network = Network::of_voters(3).await;
     // On a slow machine the follower may lose its leader before it sends again, and then this starts over.
     for number in 0..50 {
         let position = network.leader().await;
@@ -39,7 +41,7 @@ async fn a_proposal_that_is_sent_again_applies_once() {
 
 #[tokio::test]
 async fn a_deposed_leader_confirms_no_read_and_acknowledges_no_send() {
-    let network = Network::of_three_voters().await;
+    let network = Network::of_voters(3).await;
     let position = network.leader().await;
     let (old, other) = (network.node(position), network.node((position + 1) % 3));
     network.faults.send_replace(Faults { deaf: Some(position), mute: Some(position), ..Faults::default() });
@@ -58,8 +60,26 @@ async fn a_deposed_leader_confirms_no_read_and_acknowledges_no_send() {
 }
 
 #[tokio::test]
+async fn a_follower_of_a_leader_without_a_majority_is_out_of_touch() {
+    let network = Network::of_voters(5).await;
+    let position = network.leader().await;
+    let follower = network.node((position + 1) % 5);
+    eventually("contact", async || follower.status().in_touch).await;
+    for lost in 2..5 {
+        network.node((position + lost) % 5).shut_down().await.unwrap();
+    }
+    eventually("the follower to notice", async || !follower.in_touch()).await;
+    // Longer than the leader rests between its calls.
+    for _ in 0..30 {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        assert!(!follower.in_touch());
+    }
+    assert_eq!(follower.confirm().await, Err(Error::Unavailable));
+}
+
+#[tokio::test]
 async fn a_follower_replaces_a_link_to_the_leader_that_died_in_silence() {
-    let network = Network::of_three_voters().await;
+    let network = Network::of_voters(3).await;
     let position = (network.leader().await + 1) % 3;
     let follower = network.node(position);
     eventually("a first send", async || queue::send(&follower, 1, 100).await.is_ok()).await;

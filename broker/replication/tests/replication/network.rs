@@ -1,4 +1,4 @@
-//! Up to three nodes, whose addresses are their positions, and the faults of the connections between them.
+//! Up to five nodes, whose addresses are their positions, and the faults of the connections between them.
 
 use std::io;
 use std::sync::Arc;
@@ -32,7 +32,7 @@ pub struct Faults {
 #[derive(Default)]
 pub struct Network {
     nodes: Mutex<Vec<Node>>,
-    pub disks: [SimulatedDisk; 3],
+    pub disks: [SimulatedDisk; 5],
     pub faults: watch::Sender<Faults>,
     pub breaks: AtomicU64,
 }
@@ -51,9 +51,9 @@ impl Network {
         network
     }
 
-    pub async fn of_three_voters() -> Arc<Self> {
-        let network = Self::of(3).await;
-        network.ask_for_three().await;
+    pub async fn of_voters(count: usize) -> Arc<Self> {
+        let network = Self::of(count).await;
+        network.ask_for_voters(count).await;
         network.until_all_are_ready().await;
         network
     }
@@ -62,12 +62,12 @@ impl Network {
         self.nodes.lock()[position].clone()
     }
 
-    pub async fn ask_for_three(&self) {
-        self.node(0).set_roster((0..3).map(|position| position.to_string()).collect()).await.unwrap();
+    pub async fn ask_for_voters(&self, count: usize) {
+        self.node(0).set_roster((0..count).map(|position| position.to_string()).collect()).await.unwrap();
     }
 
     pub async fn until_all_are_ready(&self) {
-        eventually("three voters", async || self.nodes.lock().iter().all(Node::is_ready)).await;
+        eventually("every node to vote", async || self.nodes.lock().iter().all(Node::is_ready)).await;
     }
 
     pub async fn leader(&self) -> usize {
