@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benches.figures import Figure, memory_bytes, seconds_to_serve
+from benches.figures import Figure, cpu_seconds, memory_bytes, seconds_to_serve
 
 from harness import MIB, eventually
 from harness.broker import Broker
@@ -39,6 +39,7 @@ def backlog(home: Path) -> Iterator[Figure]:
         broker.stop()
         yield Figure("A clean stop", time.monotonic() - stopping, "s")
         yield Figure("From start to first receive, after that", seconds_to_serve(broker, queue.name), "s", at_most=5)
+        yield Figure("CPU time of that start", cpu_seconds(broker), "s")
         assert sum(queue.through(broker.client()).counts()) == BACKLOG
 
 

@@ -67,10 +67,12 @@ def policy(home: Path) -> Iterator[Figure]:
         guarded.set(Policy=twenty_statements(guarded.arn))
         with refused(ACCESS_DENIED):
             guarded.PurgeQueue()
-        shares = []
+        rates, costs = [], []
         # Many short pairs, in alternating order, so that the machine's drift falls on both alike.
         for pair in range(12):
             order = [plain, guarded] if pair % 2 else [guarded, plain]
-            rates = {queue.name: one_run([broker], queue=queue.name, seconds=1)[0] for queue in order}
-            shares.append(rates[guarded.name] / rates[plain.name])
-        yield Figure("Throughput lost to a 20-statement policy", 100 * (1 - median(shares)), "%", at_most=5)
+            runs = {queue.name: one_run([broker], queue=queue.name, seconds=1) for queue in order}
+            rates.append(runs[guarded.name][0] / runs[plain.name][0])
+            costs.append(runs[guarded.name][1] / runs[plain.name][1])
+        yield Figure("Throughput lost to a 20-statement policy", 100 * (1 - median(rates)), "%", at_most=5)
+        yield Figure("Server CPU that it adds", 100 * (median(costs) - 1), "%")
