@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 
 from benches import failover, idle, memory, throughput
 from benches.figures import Figure
-
 from harness import REPO
 
 SCENARIOS: dict[str, Callable[[Path], Iterator[Figure]]] = {

@@ -9,7 +9,6 @@ from pathlib import Path
 from statistics import median
 
 from benches.figures import Figure
-
 from harness import PATIENCE, eventually
 from harness.cluster import Cluster, Replica
 from harness.errors import SqsError

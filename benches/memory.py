@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benches.figures import Figure, cpu_seconds, memory_bytes, seconds_to_serve
-
 from harness import MIB, eventually
 from harness.broker import Broker
 from harness.operations import accepts
