@@ -1,5 +1,6 @@
 //! Queues that a manifest owns.
 
+use std::ops::Bound;
 use std::sync::Arc;
 
 use queuewright_model::{
@@ -7,7 +8,8 @@ use queuewright_model::{
 };
 
 use super::State;
-use crate::{Keys, Management, QueueId, QueueInfo, StoredKey};
+use crate::queue::Notes;
+use crate::{Keys, Management, MoveStatus, QueueId, QueueInfo, StoredKey};
 
 impl State {
     /// What declaring `desired` would answer, if it would change nothing.
@@ -39,8 +41,32 @@ impl State {
 
     pub(super) fn declare(&mut self, desired: &DesiredQueue, key: &StoredKey) -> Result<Option<Waiting>, Rejection> {
         let (info, waiting) = self.plan(desired, key)?;
+        if self.queue(info.id).is_none() {
+            self.cut_ways_into(&info);
+        }
         self.store(info);
         Ok(waiting)
+    }
+
+    /// Links and move tasks name their targets, and may outlive them. A namespace that takes such a name must not get
+    /// the messages that were meant for its former owner.
+    fn cut_ways_into(&mut self, new: &QueueInfo) {
+        let is_foreign = |info: &QueueInfo| info.namespace() != new.namespace();
+        let sources = self.dead_letter_sources(&new.name, Bound::Unbounded).filter_map(|name| self.queue_named(name));
+        let unlinked = sources
+            .filter(|queue| is_foreign(&queue.info))
+            .map(|queue| QueueInfo { redrive: None, ..QueueInfo::clone(&queue.info) });
+        for info in unlinked.collect::<Vec<_>>() {
+            self.store(info);
+        }
+        for id in self.index.moving.clone() {
+            let Some(queue) = self.queues.get_mut(&id).filter(|queue| is_foreign(&queue.info)) else { continue };
+            let Notes { tasks, sources, .. } = &mut queue.notes;
+            if tasks[0].destination.as_deref().map_or(sources.contains(&new.name), |name| name == &*new.name) {
+                tasks[0].status = MoveStatus::DestinationMissing;
+                self.refile(id);
+            }
+        }
     }
 
     pub(super) fn release(&mut self, owner: &Owner, destroy: bool) {

@@ -1,7 +1,7 @@
 //! Queues that manifests own: ownership, links, and the retention that no default may shorten.
 
 use queuewright_model::*;
-use queuewright_state::{Attribute, Command, Outcome, Refusal, StoredKey};
+use queuewright_state::{Attribute, Command, MoveStatus, Outcome, Refusal, StoredKey};
 
 use crate::world::*;
 
@@ -166,4 +166,35 @@ fn a_target_that_loses_its_source_keeps_its_messages_for_fourteen_days() {
     assert_eq!(world.receive("dead", 1), "a");
     world.delete("dead", "a").unwrap();
     assert_eq!(retention_days(&world, "dead"), 4);
+}
+
+#[test]
+fn a_namespace_that_takes_a_deleted_targets_name_gets_no_dead_letters_of_an_unmanaged_queue() {
+    let mut world = World::with("dead", &[]);
+    world.create("q", &[redrive("dead", 1)]).unwrap();
+    world.send("q", "a");
+    assert_eq!(world.receive("q", 1), "a");
+    world.delete_queue("dead").unwrap();
+    declare(&mut world, elsewhere("dead")).unwrap();
+    world.wait(31 * SECOND);
+    assert_eq!((world.receive("q", 1).as_str(), world.counts("dead")), ("a", (0, 0, 0)));
+}
+
+#[test]
+fn a_running_move_ends_when_another_namespace_takes_its_destinations_name() {
+    for destination in [None, Some("q".to_owned())] {
+        let mut world = World::new();
+        declare(&mut world, manifest("dead")).unwrap();
+        declare(&mut world, with_dead_letters("q", "dead")).unwrap();
+        world.send("q", "a");
+        world.receive("q", 1);
+        world.wait(31 * SECOND);
+        assert_eq!(world.receive("q", 1), "");
+        world.apply(Command::StartMove { source: world.id("dead"), destination, per_second: Some(1) }).unwrap();
+        release(&mut world, "q", true);
+        declare(&mut world, elsewhere("q")).unwrap();
+        world.wait(5 * SECOND);
+        assert_eq!((world.counts("dead"), world.counts("q")), ((1, 0, 0), (0, 0, 0)));
+        assert_eq!(world.queue("dead").move_tasks()[0].status, MoveStatus::DestinationMissing);
+    }
 }
