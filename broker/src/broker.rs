@@ -36,7 +36,13 @@ impl Broker {
         let result = match self.node.read(|state| state.already_declared(desired, &key)) {
             Some(result) => result,
             None => {
-                match self.node.submit(Command::Declare { desired: Box::new(desired.clone()), key }, Vec::new()).await?
+                match self
+                    .change(
+                        "DeclareQueue",
+                        &desired.owner,
+                        Command::Declare { desired: Box::new(desired.clone()), key },
+                    )
+                    .await?
                 {
                     Outcome::Declared(result) => result,
                     other => unreachable!("a declaration gave {other:?}"),
@@ -57,7 +63,12 @@ impl Broker {
         self.node.confirm().await?;
         let retained = self.node.read(|state| Some(state.queue_owned_by(&owner)?.info().management.as_ref()?.retained));
         if retained.is_some_and(|retained| destroy || !retained) {
-            self.node.submit(Command::Release { owner, destroy }, Vec::new()).await?;
+            self.change(
+                if destroy { "DeleteQueue" } else { "RetainQueue" },
+                &owner.clone(),
+                Command::Release { owner, destroy },
+            )
+            .await?;
         }
         Ok(())
     }
@@ -85,18 +96,27 @@ impl Broker {
         self.node.confirm().await?;
         if stored().is_none() {
             let command = Command::DeclareIdentity { desired: Box::new(desired.clone()), key: self.fresh_key() };
-            self.node.submit(command, Vec::new()).await?;
+            self.change("DeclareIdentity", &desired.owner, command).await?;
         }
         stored().and_then(|identity| self.open_key(&identity.keys.current)).ok_or(Error::Unavailable)
     }
 
     pub async fn delete_identity(&self, owner: Owner, uid: String) -> Result<(), Error> {
-        self.node.submit(Command::DeleteIdentity { owner, uid }, Vec::new()).await.map(drop)
+        self.change("DeleteIdentity", &owner.clone(), Command::DeleteIdentity { owner, uid }).await.map(drop)
     }
 
     pub async fn identities(&self) -> Result<Vec<DesiredIdentity>, Error> {
         self.node.confirm().await?;
         Ok(self.node.read(|state| state.identities().map(|identity| identity.desired.clone()).collect()))
+    }
+
+    async fn change(&self, action: &str, manifest: &Owner, command: Command) -> Result<Outcome, Error> {
+        let queue = || self.node.read(|state| Some(state.queue_owned_by(manifest)?.info().name.clone()));
+        let before = queue();
+        let outcome = self.node.submit(command, Vec::new()).await?;
+        let queue = before.or_else(queue).filter(|_| action.ends_with("Queue"));
+        self.access.audit.allowed(&format!("manifest/{manifest}"), action, queue.as_deref());
+        Ok(outcome)
     }
 
     fn fresh_key(&self) -> StoredKey {

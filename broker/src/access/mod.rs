@@ -32,7 +32,7 @@ pub struct Principal {
     pub caller: Caller,
     /// The name under which manifests grant to it.
     pub grantee: Option<Grantee>,
-    pub is_root: bool,
+    is_root: bool,
     /// For a key from the state: its id, and who held it when this was made.
     stored: Option<(String, KeyHolder)>,
 }

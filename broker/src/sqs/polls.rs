@@ -6,14 +6,27 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use queuewright_state::QueueId;
 use tokio::sync::Notify;
 use tokio::sync::futures::Notified;
+use tokio::time::Instant;
 
-#[derive(Default)]
-pub struct Polls(Mutex<HashMap<QueueId, Arc<Line>>>);
+/// A poll may run over by one part in this many of its wait.
+const LATENESS: u32 = 100;
+
+pub struct Polls {
+    lines: Mutex<HashMap<QueueId, Arc<Line>>>,
+    epoch: Instant,
+}
+
+impl Default for Polls {
+    fn default() -> Self {
+        Self { lines: Mutex::default(), epoch: Instant::now() }
+    }
+}
 
 #[derive(Default)]
 struct Line {
@@ -33,13 +46,19 @@ pub struct Claim<'a>(&'a Line, u64);
 impl Polls {
     pub fn wake(&self, queues: &[QueueId]) {
         if !queues.is_empty() {
-            let lines = self.0.lock();
+            let lines = self.lines.lock();
             queues.iter().filter_map(|queue| lines.get(queue)).for_each(|line| line.wake.notify_one());
         }
     }
 
+    /// Rounded up, so that thousands of idle polls end in a few wake-ups. Waking costs more than answering does.
+    pub fn deadline(&self, started: Instant, wait: Duration) -> Instant {
+        let step = wait / LATENESS;
+        self.epoch + step.mul_f64((started + wait - self.epoch).div_duration_f64(step).ceil())
+    }
+
     pub fn join(&self, queue: QueueId) -> Place<'_> {
-        Place { polls: self, queue, line: Some(self.0.lock().entry(queue).or_default().clone()) }
+        Place { polls: self, queue, line: Some(self.lines.lock().entry(queue).or_default().clone()) }
     }
 }
 
@@ -75,7 +94,7 @@ impl Drop for Claim<'_> {
 
 impl Drop for Place<'_> {
     fn drop(&mut self) {
-        let mut lines = self.polls.0.lock();
+        let mut lines = self.polls.lines.lock();
         match self.line.take() {
             Some(line) if Arc::strong_count(&line) == 2 => drop(lines.remove(&self.queue)),
             // This poll may have used up a wake-up that concerns the others too, as when the queue was deleted.

@@ -69,6 +69,7 @@ impl Poll<'_> {
 
     async fn long(&self, wait: Duration) -> Result<Vec<Delivered>, Failure> {
         let broker = self.call.broker;
+        let deadline = broker.polls.deadline(self.call.started, wait);
         let place = broker.polls.join(self.info.id);
         loop {
             let look = self.look()?;
@@ -85,7 +86,7 @@ impl Poll<'_> {
             tokio::select! {
                 biased;
                 () = broker.stopping.cancelled() => return Ok(Vec::new()),
-                () = tokio::time::sleep_until(self.call.started + wait) => return self.last_look().await,
+                () = tokio::time::sleep_until(deadline) => return self.last_look().await,
                 () = place.woken() => {}
             }
         }

@@ -28,15 +28,15 @@ const QUEUES: [Queue; 4] = [
 
 /// Changes requests on their way, so that a sound broker behaves as a broken one would.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Sabotage {
-    IgnoreVisibility,
-    IgnoreGroups,
-    IgnoreDeduplication,
+pub enum Ignore {
+    Visibility,
+    Groups,
+    Deduplication,
 }
 
 struct Shared {
     endpoints: Vec<Arc<Endpoint>>,
-    sabotage: Option<Sabotage>,
+    sabotage: Option<Ignore>,
     history: Mutex<History>,
     draining: AtomicBool,
     consumers_paused: AtomicBool,
@@ -68,7 +68,7 @@ fn is_poison((producer, number): Id) -> bool {
 }
 
 impl Load {
-    pub async fn start(cluster: &Cluster, sabotage: Option<Sabotage>) -> Self {
+    pub async fn start(cluster: &Cluster, sabotage: Option<Ignore>) -> Self {
         let (history, draining, consumers_paused) = Default::default();
         let shared = Arc::new(Shared { endpoints: cluster.endpoints(), sabotage, history, draining, consumers_paused });
         let (mut producers, mut consumers) = (JoinSet::new(), JoinSet::new());
@@ -179,9 +179,7 @@ impl Worker {
             let numbers = next..next + self.rng.random_range(1..=6);
             next = numbers.end;
             // A FIFO producer repeats itself until it is heard, and sometimes after. A standard one never does.
-            while !self.send(queue, producer, numbers.clone()).await && queue.fifo
-                || queue.fifo && self.rng.random_bool(0.1)
-            {}
+            while (!self.send(queue, producer, numbers.clone()).await || self.rng.random_bool(0.1)) && queue.fifo {}
         }
     }
 
@@ -192,9 +190,8 @@ impl Worker {
                 if self.shared.sabotage == Some(sabotage) { self.rng.random::<u64>().to_string() } else { id }
             };
             if queue.fifo {
-                entry["MessageGroupId"] = unless(Sabotage::IgnoreGroups, producer.to_string()).into();
-                entry["MessageDeduplicationId"] =
-                    unless(Sabotage::IgnoreDeduplication, format!("{producer}-{number}")).into();
+                entry["MessageGroupId"] = unless(Ignore::Groups, producer.to_string()).into();
+                entry["MessageDeduplicationId"] = unless(Ignore::Deduplication, format!("{producer}-{number}")).into();
             }
             entry
         };
@@ -209,7 +206,7 @@ impl Worker {
     async fn consume(mut self, queue: Queue) {
         let mut receive =
             json!({"QueueUrl": name(queue), "MaxNumberOfMessages": 10, "AttributeNames": ["ApproximateReceiveCount"]});
-        if self.shared.sabotage == Some(Sabotage::IgnoreVisibility) && !queue.fifo {
+        if self.shared.sabotage == Some(Ignore::Visibility) && !queue.fifo {
             receive["VisibilityTimeout"] = 0.into();
         }
         loop {

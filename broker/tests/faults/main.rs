@@ -21,7 +21,7 @@ use rand::{RngExt, SeedableRng};
 
 use self::checker::{Kind, check};
 use self::cluster::Cluster;
-use self::load::{Load, Sabotage};
+use self::load::{Ignore, Load};
 use self::nemesis::Fault;
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -108,9 +108,9 @@ async fn the_checker_catches_a_broker_that_forgets() {
 #[tokio::test]
 async fn the_checker_catches_a_broker_that_ignores_timeouts_groups_or_deduplication() {
     for (sabotage, expected) in [
-        (Sabotage::IgnoreVisibility, Kind::TwoHolders),
-        (Sabotage::IgnoreGroups, Kind::OutOfOrder),
-        (Sabotage::IgnoreDeduplication, Kind::StoredTwice),
+        (Ignore::Visibility, Kind::TwoHolders),
+        (Ignore::Groups, Kind::OutOfOrder),
+        (Ignore::Deduplication, Kind::StoredTwice),
     ] {
         let mut cluster = Cluster::standalone().await;
         let load = Load::start(&cluster, Some(sabotage)).await;
