@@ -3,6 +3,7 @@
 import pytest
 from deployment import OTHER_ACCOUNT, boto_refused, grant, queue_arn, statement, user_arn
 
+from harness import eventually
 from harness.broker import ROOT_KEY
 from harness.errors import ACCESS_DENIED, INVALID_VALUE, refused
 from harness.queue import bodies
@@ -159,6 +160,26 @@ def test_messages_do_not_return_to_a_tenant_who_took_their_sources_name(shared, 
     shared.declare(f"mail/{name}", statements=[statement("Allow", "*")])
     with refused(INVALID_VALUE, containing="another namespace"):
         redrive()
+
+
+def test_a_running_move_fails_when_a_tenant_takes_its_sources_name(shared, name, redrive):
+    source, dead = shared.queue(name), shared.queue(f"{name}-dead")
+    source.fill(["failed"] * 100)
+    source.fail_all()
+    redrive(MaxNumberOfMessagesPerSecond=1)
+    shared.release(name, destroy=True)
+    tenant = shared.queue(name, shared.declare(f"mail/{name}"))
+    eventually(lambda: dead.client.ListMessageMoveTasks(SourceArn=dead.arn)["Results"][0]["Status"] == "FAILED")
+    assert tenant.receive() == []
+
+
+def test_dead_letters_do_not_go_to_a_tenant_who_took_their_queues_name(shared):
+    source, dead = shared.first.client().new_pair()
+    dead.DeleteQueue()
+    tenant = shared.queue(dead.name, shared.declare(f"mail/{dead.name}"))
+    source.send("private")
+    assert [source.take(hide=0)["Body"] for _ in range(3)] == ["private"] * 3
+    assert tenant.receive() == []
 
 
 def test_secure_transport_is_true_only_on_the_https_port(shared, name):

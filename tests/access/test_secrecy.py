@@ -89,6 +89,8 @@ def test_denials_and_administrative_actions_are_logged(deploy):
             call()
     fields = ["message", "principal", "action", "queue", "code"]
     assert [[line.get(field) for field in fields] for line in audit_lines(broker)] == [
+        ["allowed", "manifest/shop/jobs", "DeclareQueue", "jobs", None],
+        ["allowed", "manifest/shop/billing", "DeclareIdentity", None, None],
         ["allowed", f"arn:aws:iam::{ACCOUNT}:root", "PurgeQueue", "jobs", None],
         ["denied", user_arn("billing"), "SendMessage", "jobs", "AccessDenied"],
         ["denied", "unknown", "ReceiveMessage", None, "InvalidClientTokenId"],
@@ -98,11 +100,13 @@ def test_denials_and_administrative_actions_are_logged(deploy):
 
 def test_messages_keys_and_sessions_outlast_a_new_encryption_key(deploy):
     broker = deploy(replicas=3)
-    own, keyring = broker.declare("jobs", pod_grant("worker", "Send")), broker.secrets / "keyring"
+    own = broker.declare("jobs", pod_grant("worker", "Send"))
     keys = [own, broker.session("worker")]
     broker.queue("jobs").send("before")
-    with keyring.open("a") as file:
-        file.write(f"2 {base64.b64encode(os.urandom(32)).decode()}\n")
+    line = f"2 {base64.b64encode(os.urandom(32)).decode()}\n"
+    for replica in broker.replicas:
+        with replica.keyring.open("a") as file:
+            file.write(line)
     eventually(lambda: "encrypting with key 2" in broker.first.log.read_text())
     for replica, key in enumerate([*keys, broker.session("worker")]):
         broker.queue("jobs", key, replica).send("after")
