@@ -71,7 +71,7 @@ spec:
                 - message: must be 12 digits, in quotes
                   rule: size(self) <= 12 && self.matches('^[0-9]{12}$')
               allowedNamespaces:
-                description: "Other namespaces whose Queues may use this Broker. Taking one away suspends the keys of its queues, and keeps their messages. Default: none."
+                description: "Other namespaces whose Queues and Identities may use this Broker. Taking one away ends the keys of its Identities, and suspends the keys and grants of its queues, whose messages are kept. Default: none."
                 items:
                   maxLength: 63
                   pattern: ^[*]$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -257,6 +257,22 @@ spec:
                         && !quantity(string(self)).isLessThan(quantity('256Mi'))
                   storageClassName:
                     description: "The StorageClass of a new volume. Default: the cluster's default class."
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: "must be a Kubernetes name: up to 253 lower-case letters, digits, hyphens and dots"
+                      rule: >-
+                        size(self) <= 253 &&
+                        self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
+                type: object
+              tls:
+                description: HTTPS on port 9443, which is always on.
+                properties:
+                  required:
+                    description: "Turn HTTP off, and put the HTTPS endpoint in Secrets. Changing it restarts the pods. Default: `false`."
+                    type: boolean
+                  secretName:
+                    description: "A Secret of your own in this namespace, with `tls.crt`, `tls.key` and `ca.crt`, as cert-manager writes it. New content needs no restart. Default: a certificate from a CA that the operator makes, in `<name>-broker-tls`."
                     maxLength: 1024
                     type: string
                     x-kubernetes-validations:

@@ -55,6 +55,71 @@ spec:
               The queue's settings, all optional. A time is whole seconds (`90`), a duration
               (`1m30s`) or whole days (`7d`).
             properties:
+              accessPolicy:
+                description: "Who else may use the queue, besides its own key and the Broker's root key. Default: nobody."
+                properties:
+                  document:
+                    description: >-
+                      An AWS queue policy, as YAML or as a JSON string. A Deny in it also beats a
+                      grant.
+                    x-kubernetes-preserve-unknown-fields: true
+                  grants:
+                    description: Who may do what. Removing a grant takes effect at once.
+                    items:
+                      properties:
+                        actions:
+                          description: >-
+                            SQS action names, or the groups `Send`, `Consume`, `Inspect` and `Redrive`.
+                            Each includes GetQueueUrl and GetQueueAttributes.
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 256
+                          type: array
+                        identity:
+                          description: An Identity on the same Broker.
+                          maxLength: 1024
+                          type: string
+                        namespace:
+                          description: "The namespace of that ServiceAccount or Identity. Default: the Queue's."
+                          maxLength: 1024
+                          type: string
+                        serviceAccount:
+                          description: A ServiceAccount, whose pods log in with their token.
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - actions
+                      type: object
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-validations:
+                    - message: must name either a serviceAccount or an identity in each grant
+                      rule: self.all(grant, has(grant.serviceAccount) != has(grant.identity))
+                    - message: "must give each serviceAccount as a Kubernetes name: up to 253 lower-case letters, digits, hyphens and dots"
+                      rule: >-
+                        self.all(grant, !has(grant.serviceAccount) || size(grant.serviceAccount) <= 253
+                        &&
+                        grant.serviceAccount.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$'))
+                    - message: "must give each identity as a Kubernetes name: up to 253 lower-case letters, digits, hyphens and dots"
+                      rule: >-
+                        self.all(grant, !has(grant.identity) || size(grant.identity) <= 253 &&
+                        grant.identity.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$'))
+                    - message: "must give each namespace as a namespace: up to 63 lower-case letters, digits and hyphens"
+                      rule: >-
+                        self.all(grant, !has(grant.__namespace__) || size(grant.__namespace__) <= 63 &&
+                        grant.__namespace__.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$'))
+                    - message: "must give each grant some actions: Send, Consume, Inspect, Redrive, or SQS names such as PurgeQueue"
+                      rule: >-
+                        self.all(grant, size(grant.actions) > 0 && grant.actions.all(action, action in
+                        ["Send", "Consume", "Inspect", "Redrive", "AddPermission",
+                        "CancelMessageMoveTask", "ChangeMessageVisibility", "CreateQueue", "DeleteMessage", "DeleteQueue",
+                        "GetQueueAttributes", "GetQueueUrl", "ListDeadLetterSourceQueues",
+                        "ListMessageMoveTasks", "ListQueueTags", "ListQueues", "PurgeQueue", "ReceiveMessage",
+                        "RemovePermission", "SendMessage", "SetQueueAttributes", "StartMessageMoveTask", "TagQueue",
+                        "UntagQueue", "SendMessageBatch", "DeleteMessageBatch",
+                        "ChangeMessageVisibilityBatch"]))
+                type: object
               brokerRef:
                 description: "The Broker that holds the queue. It is waited for, never made. Default: the chart's `defaultBroker`, which unless changed is Broker `default` in this namespace, made on demand."
                 properties:
@@ -66,7 +131,7 @@ spec:
                     - message: must be up to 45 lower-case letters, digits and hyphens, starting with a letter
                       rule: size(self) <= 45 && self.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
                   namespace:
-                    description: "The Broker's namespace. Default: the Queue's."
+                    description: "The Broker's namespace. Default: this resource's."
                     maxLength: 1024
                     type: string
                     x-kubernetes-validations:
@@ -108,6 +173,13 @@ spec:
                 - perMessageGroupId
                 maxLength: 1024
                 type: string
+              keyGeneration:
+                description: "Raise it to put a new key in the Secret. The key of the number just before stays valid, so that running pods do not fail, and older ones stop. Lowering it changes nothing. Default: `1`."
+                format: int64
+                type: integer
+                x-kubernetes-validations:
+                - message: must be from 1 to 4294967295
+                  rule: self >= 1 && self <= 4294967295
               limits:
                 description: >-
                   Past either limit the queue refuses sends, so that it cannot crowd out others
@@ -325,20 +397,20 @@ spec:
         type: object
         x-kubernetes-validations:
         - fieldPath: .metadata.name
-          message: "must be an SQS name: up to 80 letters, digits, hyphens and underscores, counting any .fifo, unless spec.queueName is set"
-          rule: "has(self.spec.queueName) || ((self.metadata.name.endsWith('.fifo') || (has(self.spec.queueName) && self.spec.queueName.endsWith('.fifo')) || self.spec.?type.orValue('') == 'FIFO') ? (has(self.spec.queueName) ? self.spec.queueName : self.metadata.name).matches('^[A-Za-z0-9_-]{1,75}([.]fifo)?$') : (has(self.spec.queueName) ? self.spec.queueName : self.metadata.name).matches('^[A-Za-z0-9_-]{1,80}$'))"
-        - fieldPath: .metadata.name
           message: must have at most 247 characters
           rule: size(self.metadata.name) <= 247
+        - fieldPath: .spec.brokerRef
+          message: cannot be changed
+          rule: "(has(self.spec.brokerRef) ? [self.spec.brokerRef] : []) == (has(oldSelf.spec.brokerRef) ? [oldSelf.spec.brokerRef] : [])"
+        - fieldPath: .metadata.name
+          message: "must be an SQS name: up to 80 letters, digits, hyphens and underscores, counting any .fifo, unless spec.queueName is set"
+          rule: "has(self.spec.queueName) || ((self.metadata.name.endsWith('.fifo') || (has(self.spec.queueName) && self.spec.queueName.endsWith('.fifo')) || self.spec.?type.orValue('') == 'FIFO') ? (has(self.spec.queueName) ? self.spec.queueName : self.metadata.name).matches('^[A-Za-z0-9_-]{1,75}([.]fifo)?$') : (has(self.spec.queueName) ? self.spec.queueName : self.metadata.name).matches('^[A-Za-z0-9_-]{1,80}$'))"
         - fieldPath: .spec.queueName
           message: "must be an SQS name: up to 80 letters, digits, hyphens and underscores, counting any .fifo"
           rule: "!has(self.spec.queueName) || ((self.metadata.name.endsWith('.fifo') || (has(self.spec.queueName) && self.spec.queueName.endsWith('.fifo')) || self.spec.?type.orValue('') == 'FIFO') ? (has(self.spec.queueName) ? self.spec.queueName : self.metadata.name).matches('^[A-Za-z0-9_-]{1,75}([.]fifo)?$') : (has(self.spec.queueName) ? self.spec.queueName : self.metadata.name).matches('^[A-Za-z0-9_-]{1,80}$'))"
         - fieldPath: .spec.queueName
           message: cannot be changed
           rule: "((has(self.spec.queueName) ? self.spec.queueName : self.metadata.name).replace('.fifo', '')) == ((has(oldSelf.spec.queueName) ? oldSelf.spec.queueName : oldSelf.metadata.name).replace('.fifo', ''))"
-        - fieldPath: .spec.brokerRef
-          message: cannot be changed
-          rule: "(has(self.spec.brokerRef) ? [self.spec.brokerRef] : []) == (has(oldSelf.spec.brokerRef) ? [oldSelf.spec.brokerRef] : [])"
         - fieldPath: .spec.type
           message: cannot be Standard for a name that ends in .fifo
           rule: >-

@@ -22,3 +22,18 @@ spec:
   limits:
     maxMessages: 1000000
     maxBytes: 2Gi
+  accessPolicy:
+    grants:
+      - {serviceAccount: uploader, actions: [Send]}
+      - {identity: resizer, actions: [Consume]}
+---
+# A named access key, in the Secret resizer-identity. It may do what Queues grant it.
+apiVersion: queuewright.dev/v1alpha1
+kind: Identity
+metadata:
+  name: resizer
+spec:
+  brokerRef:
+    name: media
+  queueUrls:
+    THUMBNAILS_URL: thumbnails

@@ -6,7 +6,7 @@ image:
   # For the operator's pod. Brokers always use IfNotPresent.
   pullPolicy: IfNotPresent
 
-# The Broker of a Queue that has no brokerRef. A Queue that is already on a Broker stays there.
+# The Broker of a Queue or Identity that has no brokerRef. One that is already on a Broker stays there.
 defaultBroker:
   name: default
   # Empty: each namespace has its own, made on demand. Set: all share this one, which you declare.

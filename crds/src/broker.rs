@@ -33,14 +33,16 @@ pub struct BrokerSpec {
     pub account_id: Option<String>,
     /// The region in ARNs and Secrets. Default: `us-east-1`.
     pub region: Option<String>,
-    /// Other namespaces whose Queues may use this Broker. Taking one away suspends the keys of its queues, and keeps
-    /// their messages. Default: none.
+    /// Other namespaces whose Queues and Identities may use this Broker. Taking one away ends the keys of its
+    /// Identities, and suspends the keys and grants of its queues, whose messages are kept. Default: none.
     pub allowed_namespaces: Option<AllowedNamespaces>,
     /// The container image. Changing it restarts the pods. Default: the operator's image when this Broker was made.
     pub image: Option<String>,
     /// The CPU and memory of each pod. Changing them restarts the pods. Default: requests of `100m` and `128Mi`, and
     /// no limits.
     pub resources: Option<Resources>,
+    /// HTTPS on port 9443, which is always on.
+    pub tls: Option<Tls>,
     /// Encryption at rest, which is always on.
     pub encryption: Option<Encryption>,
     /// Backups to an S3-compatible store, by the CronJob `<name>-backup`. Default: none.
@@ -72,6 +74,16 @@ pub struct Amounts {
     pub cpu: Option<Amount>,
     /// Bytes.
     pub memory: Option<Amount>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Tls {
+    /// A Secret of your own in this namespace, with `tls.crt`, `tls.key` and `ca.crt`, as cert-manager writes it. New
+    /// content needs no restart. Default: a certificate from a CA that the operator makes, in `<name>-broker-tls`.
+    pub secret_name: Option<String>,
+    /// Turn HTTP off, and put the HTTPS endpoint in Secrets. Changing it restarts the pods. Default: `false`.
+    pub required: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -175,7 +187,16 @@ impl Broker {
         self.spec.encryption.as_ref()?.secret_name.as_deref()
     }
 
-    /// Whether Queues in `namespace` may use this Broker.
+    /// The user's own certificate Secret, if there is one.
+    pub fn tls_secret(&self) -> Option<&str> {
+        self.spec.tls.as_ref()?.secret_name.as_deref()
+    }
+
+    pub fn requires_tls(&self) -> bool {
+        self.spec.tls.as_ref().is_some_and(|tls| tls.required == Some(true))
+    }
+
+    /// Whether Queues and Identities in `namespace` may use this Broker.
     pub fn allows(&self, namespace: &str) -> bool {
         namespace == self.namespace()
             || match &self.spec.allowed_namespaces {

@@ -1,4 +1,4 @@
-//! The Queue and Broker resources: their types, the rules that they must meet, and the files generated from both.
+//! The Queue, Broker and Identity resources: their types, the rules that they must meet, and the files made from both.
 //!
 //! ```text
 //! manifest -> API server (CEL) -> operator --+
@@ -6,8 +6,10 @@
 //! manifest -> manifests::load ---------------+
 //! ```
 
+mod access;
 mod broker;
 pub mod generated;
+mod identity;
 pub mod manifests;
 mod queue;
 mod resource;
@@ -16,7 +18,9 @@ mod units;
 
 pub use broker::{
     AllowedNamespaces, Amounts, Backup, Broker, BrokerSpec, BrokerStatus, Encryption, Resources, RestoreFrom, Storage,
+    Tls,
 };
+pub use identity::{Identity, IdentitySpec, IdentityStatus};
 pub use queue::{BrokerRef, Queue, QueueSpec, QueueStatus};
 pub use resource::{API_VERSION, GROUP};
 pub use rules::Invalid;

@@ -1,10 +1,11 @@
 //! The Queue resource, and its one conversion to desired state. Field comments are what `kubectl explain` prints.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
-use queuewright_model::{self as model, DeadLetterRef, DesiredQueue, FIFO_SUFFIX, Owner, Quota, Settings, Tags};
+use queuewright_model::{self as model, DeadLetterRef, DesiredQueue, FIFO_SUFFIX, Grantee, Quota, Settings, Tags};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::access::AccessPolicy;
 use crate::resource::resource;
 use crate::rules::{self, Invalid};
 use crate::units::Amount;
@@ -45,6 +46,8 @@ pub struct QueueSpec {
     pub redrive_policy: Option<RedrivePolicy>,
     /// Which Queues may use this one as their dead-letter queue. Default: any in its namespace.
     pub redrive_allow_policy: Option<RedriveAllowPolicy>,
+    /// Who else may use the queue, besides its own key and the Broker's root key. Default: nobody.
+    pub access_policy: Option<AccessPolicy>,
     /// The queue's SQS tags.
     pub tags: Option<Tags>,
     /// The Broker that holds the queue. It is waited for, never made. Default: the chart's `defaultBroker`, which
@@ -55,6 +58,9 @@ pub struct QueueSpec {
     pub deletion_policy: Option<DeletionPolicy>,
     /// The SQS name, where it cannot be the resource's name. Default: the resource's name.
     pub queue_name: Option<String>,
+    /// Raise it to put a new key in the Secret. The key of the number just before stays valid, so that running pods do
+    /// not fail, and older ones stop. Lowering it changes nothing. Default: `1`.
+    pub key_generation: Option<i64>,
     /// Past either limit the queue refuses sends, so that it cannot crowd out others on its Broker.
     pub limits: Option<Limits>,
 }
@@ -116,7 +122,7 @@ pub enum RedrivePermission {
 pub struct BrokerRef {
     /// The Broker's name.
     pub name: String,
-    /// The Broker's namespace. Default: the Queue's.
+    /// The Broker's namespace. Default: this resource's.
     pub namespace: Option<String>,
 }
 
@@ -148,10 +154,6 @@ pub struct QueueStatus {
 }
 
 impl Queue {
-    pub fn owner(&self) -> Owner {
-        Owner { namespace: self.namespace().to_owned(), name: self.name().to_owned() }
-    }
-
     pub fn deletion_policy(&self) -> model::DeletionPolicy {
         match self.spec.deletion_policy {
             Some(DeletionPolicy::Delete) => model::DeletionPolicy::Delete,
@@ -164,13 +166,16 @@ impl Queue {
         self.spec.redrive_policy.as_ref().map(|policy| policy.dead_letter_queue.as_str())
     }
 
+    pub fn grantees(&self) -> impl Iterator<Item = Grantee> {
+        let grants = self.spec.access_policy.iter().flat_map(|policy| policy.grants.iter().flatten());
+        grants.filter_map(|grant| grant.grantee(self.namespace()))
+    }
+
     /// Checks the rules that the API server checks, and gives the state that the broker should hold.
     pub fn desired(&self) -> Result<DesiredQueue, Invalid> {
         rules::check(&rules::QUEUE, self)?;
         let spec = &self.spec;
         Ok(DesiredQueue {
-            access: Default::default(),
-            key_generation: 1,
             owner: self.owner(),
             name: self.sqs_name(),
             settings: spec.settings(),
@@ -187,6 +192,8 @@ impl Queue {
                 }
             }),
             tags: spec.tags.clone().unwrap_or_default(),
+            access: spec.access_policy.clone().unwrap_or_default().desired(&self.owner())?,
+            key_generation: key_generation(spec.key_generation),
             deletion_policy: self.deletion_policy(),
         })
     }
@@ -199,7 +206,7 @@ impl Queue {
         self.has_fifo_name() || self.spec.r#type == Some(QueueType::Fifo)
     }
 
-    pub(crate) fn sqs_name(&self) -> String {
+    pub fn sqs_name(&self) -> String {
         let name = self.spec.queue_name.as_deref().unwrap_or(self.name());
         let suffix = if self.is_fifo() && !model::is_fifo_name(name) { FIFO_SUFFIX } else { "" };
         [name, suffix].concat()
@@ -232,6 +239,10 @@ impl QueueSpec {
             },
         }
     }
+}
+
+pub(crate) fn key_generation(stated: Option<i64>) -> u32 {
+    stated.and_then(narrow).unwrap_or(1)
 }
 
 fn seconds(time: &Option<Amount>) -> Option<u32> {

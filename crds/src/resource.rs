@@ -55,6 +55,10 @@ macro_rules! resource {
         }
 
         impl $kind {
+            pub fn owner(&self) -> queuewright_model::Owner {
+                queuewright_model::Owner { namespace: self.namespace().to_owned(), name: self.name().to_owned() }
+            }
+
             pub fn name(&self) -> &str {
                 self.metadata.name.as_deref().unwrap_or_default()
             }

@@ -4,10 +4,10 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use queuewright_crds::manifests::{self, Manifests};
+use queuewright_crds::manifests::{self, ManifestIdentity, Manifests};
 use queuewright_model::{
-    DeadLetterRef, DeduplicationScope, DeletionPolicy, DesiredQueue, FifoThroughputLimit, Owner, Quota,
-    RedriveAllowPolicy, Settings,
+    AccessPolicy, DeadLetterRef, DeduplicationScope, DeletionPolicy, DesiredIdentity, DesiredQueue,
+    FifoThroughputLimit, Grant, Grantee, Owner, Quota, RedriveAllowPolicy, Settings, StandsFor,
 };
 
 const ORDERS: &str = include_str!("../../examples/orders.yaml");
@@ -21,6 +21,10 @@ fn manifest(kind: &str, metadata: &str, spec: &str) -> String {
 
 fn queue(metadata: &str, spec: &str) -> String {
     manifest("Queue", metadata, spec)
+}
+
+fn identity(spec: &str) -> String {
+    manifest("Identity", "billing, namespace: shop, uid: stale", spec)
 }
 
 fn load(content: impl AsRef<[u8]>) -> Result<Manifests, String> {
@@ -83,6 +87,38 @@ fn every_field_reaches_the_desired_state_and_absent_ones_are_defaults() {
         deletion_policy: DeletionPolicy::Delete,
     };
     assert_eq!(loaded.queues, [full, bare]);
+}
+
+#[test]
+fn grants_and_identities_become_desired_state() {
+    let owner = |namespace: &str, name: &str| Owner { namespace: namespace.into(), name: name.into() };
+    let access = |document: &str| {
+        let grants =
+            "[{serviceAccount: web, actions: [Send]}, {identity: billing, namespace: shop, actions: [Consume]}]";
+        queue(
+            "a, namespace: mail",
+            &format!("type: FIFO, keyGeneration: 3, accessPolicy: {{grants: {grants}, document: {document}}}"),
+        )
+    };
+    let json = r#"{"Statement":{"Action":"sqs:*","Effect":"Deny","Principal":"*"}}"#;
+    let billing = identity("keyGeneration: 2, accountId: '111122223333', queueUrls: {A: mail/a}");
+    let loaded = load(access("{Statement: {Effect: Deny, Principal: '*', Action: 'sqs:*'}}") + &billing).unwrap();
+    assert_eq!(load(access(&format!("'{json}'")) + &billing).unwrap(), loaded);
+
+    let grants = vec![
+        Grant { grantee: Grantee::ServiceAccount(owner("mail", "web")), actions: vec!["Send".into()] },
+        Grant { grantee: Grantee::Identity(owner("shop", "billing")), actions: vec!["Consume".into()] },
+    ];
+    assert_eq!(loaded.queues[0].access, AccessPolicy { grants, document: Some(json.into()) });
+    assert_eq!(loaded.queues[0].key_generation, 3);
+    let desired = DesiredIdentity {
+        owner: owner("shop", "billing"),
+        uid: String::new(),
+        key_generation: 2,
+        policy: None,
+        stands_for: Some(StandsFor::Account("111122223333".into())),
+    };
+    assert_eq!(loaded.identities, [ManifestIdentity { desired, queue_names: vec![("A".into(), "a.fifo".into())] }]);
 }
 
 #[test]
@@ -149,8 +185,17 @@ fn an_error_names_file_line_and_field() {
         (ORDERS.replace("team: shop", "a: b\n    a: c"), "q.yaml:16: cannot be read as YAML: duplicate"),
         (queue("a, nmespace: b", ""), "q.yaml:3: metadata.nmespace: is not a known field"),
         (queue("a, namespace: ../b", ""), "q.yaml:3: metadata.namespace: must be a namespace"),
+        (
+            queue("a", "accessPolicy: {document: {Statement: [{Effect: Perhaps, Action: 'sqs:*'}]}}"),
+            "q.yaml:4: spec.accessPolicy.document: statement 1: ",
+        ),
+        (queue("a", "accessPolicy: {document: '{'}"), "q.yaml:4: spec.accessPolicy.document: invalid JSON"),
+        (identity("policy: {Statement: {Effect: Allow, Action: 'sqs:*'}}"), "q.yaml:4: spec.policy: statement 1: "),
+        (identity("queueUrls: {URL: b}"), "q.yaml:4: spec.queueUrls.URL: Queue shop/b is not declared"),
+        (identity("brokerRef: {name: b, namespace: c}, policy: {}"), "q.yaml:4: spec.policy: is only for"),
+        (identity("brokerRef: {name: b, namespace: c}, service: {name: a.b}"), "q.yaml:4: spec.service: is only for"),
         (queue("", ""), "q.yaml:3: metadata.name: is required"),
-        (manifest("queue", "a", ""), "q.yaml:2: kind: must be Queue or Broker"),
+        (manifest("queue", "a", ""), "q.yaml:2: kind: must be Queue, Broker or Identity"),
         (queue("a", "").replace("v1alpha1", "v1"), "q.yaml:1: apiVersion: must be queuewright.dev/v1alpha1"),
         ("kind: Queue".into(), "q.yaml:1: apiVersion: must be"),
         (queue("a", "").repeat(2), "q.yaml:8: metadata.name: Queue default/a is already declared at q.yaml:3"),

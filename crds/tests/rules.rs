@@ -27,11 +27,14 @@ fn resource(kind: &str, row: &Value, value: &Value) -> Value {
     resource
 }
 
-/// What the loader says against this resource itself. Its dead-letter queue is not in the set, which is no fault here.
+/// What the loader says against this resource itself. That the Queues it names are absent is no fault here.
 fn complaint(resource: &Value) -> Option<String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, resource.to_string()).unwrap();
-    manifests::load(file.path()).err().map(|error| error.to_string()).filter(|text| !text.contains("cannot be linked"))
+    manifests::load(file.path())
+        .err()
+        .map(|error| error.to_string())
+        .filter(|text| !text.contains("cannot be linked") && !text.contains("is not declared"))
 }
 
 #[test]

@@ -200,6 +200,92 @@ Queue:
     accepts: [Retain, Delete]
     rejects: [delete]
 
+  - field: spec.keyGeneration
+    message: must be from 1 to 4294967295
+    accepts: [1, 4294967295]
+    rejects: [0, 4294967296]
+  - field: spec.accessPolicy.grants
+    message: must name either a serviceAccount or an identity
+    accepts: [[], [{serviceAccount: web, actions: [Send]}, {identity: billing, actions: [Send]}]]
+    rejects: [[{actions: [Send]}], [{serviceAccount: web, identity: billing, actions: [Send]}]]
+  - field: spec.accessPolicy.grants
+    message: must give each serviceAccount as
+    accepts: [[{serviceAccount: web.v2, actions: [Send]}]]
+    rejects: [[{serviceAccount: shop/web, actions: [Send]}], [{serviceAccount: "*", actions: [Send]}]]
+  - field: spec.accessPolicy.grants
+    message: must give each identity as
+    accepts: [[{identity: billing, actions: [Send]}]]
+    rejects: [[{identity: "", actions: [Send]}]]
+  - field: spec.accessPolicy.grants
+    message: must give each namespace as
+    accepts: [[{identity: billing, namespace: shop, actions: [Send]}]]
+    rejects: [[{identity: billing, namespace: "*", actions: [Send]}]]
+  - field: spec.accessPolicy.grants
+    message: must give each grant some actions
+    accepts: [[{identity: billing, actions: [Send, Consume, Inspect, Redrive, PurgeQueue, SendMessageBatch]}]]
+    rejects: [[{identity: billing, actions: []}], [{identity: billing, actions: [Send, send]}]]
+  - field: spec.accessPolicy.document
+    accepts: [{}, "{}", {Statement: [{Effect: Deny, Principal: "*", Action: "sqs:PurgeQueue"}]}]
+    rejects: []
+
+Identity:
+  - field: metadata.name
+    message: must have at most 244 characters
+    accepts: [a.b, <a*244>]
+    rejects: [<a*245>]
+  - field: spec.brokerRef.name
+    message: must be up to 45
+    accepts: [main]
+    rejects: [Main]
+  - field: spec.brokerRef.namespace
+    with: {spec.brokerRef.name: main}
+    message: must be a namespace
+    accepts: [platform]
+    rejects: [a.b]
+  - field: spec.brokerRef
+    from: {name: main}
+    message: cannot be changed
+    accepts: [{name: main}]
+    rejects: [null, {name: other}]
+  - field: spec.keyGeneration
+    message: must be from 1 to 4294967295
+    accepts: [1, 4294967295]
+    rejects: [0, 4294967296]
+  - field: spec.queueUrls
+    message: must have keys of up to 128
+    accepts: [{ORDERS_URL: orders, _a1: orders}]
+    rejects: [{1ST: orders}, {A-B: orders}, {AWS_REGION: orders}, {<A*129>: orders}]
+  - field: spec.queueUrls
+    message: must have values that name a Queue
+    accepts: [{A: orders.fifo, B: shop/orders}]
+    rejects: [{A: ""}, {A: /orders}, {A: a/b/c}, {A: Orders}]
+  - field: spec.accountId
+    message: must be 12 digits
+    accepts: ["111122223333"]
+    rejects: ["1"]
+  - field: spec.service.name
+    message: must be a service principal
+    accepts: [s3.amazonaws.com]
+    rejects: [s3, "*"]
+  - field: spec.service.sourceArn
+    with: {spec.service.name: s3.amazonaws.com}
+    message: must be an ARN
+    accepts: ["arn:aws:s3:::uploads"]
+    rejects: [uploads]
+  - field: spec.service.sourceAccount
+    with: {spec.service.name: s3.amazonaws.com}
+    message: must be 12 digits
+    accepts: ["111122223333"]
+    rejects: [me]
+  - field: spec.service
+    with: {spec.accountId: "111122223333"}
+    message: cannot be given with accountId
+    accepts: [null]
+    rejects: [{name: s3.amazonaws.com}]
+  - field: spec
+    accepts: [{policy: {}}, {service: {name: s3.amazonaws.com}}]
+    rejects: [{policy: {}, service: {name: s3.amazonaws.com}}]
+
 Broker:
   - field: metadata.name
     message: must be up to 45
@@ -237,6 +323,10 @@ Broker:
     message: must be an image reference
     accepts: ["queuewright:0.1.0", "registry.example:5000/team/queuewright@sha256:<0*64>"]
     rejects: ["", "queuewright: 1", <a*513>]
+  - field: spec.tls.secretName
+    message: must be a Kubernetes name
+    accepts: [my-tls]
+    rejects: [""]
   - field: spec.encryption.secretName
     message: must be a Kubernetes name
     accepts: [my-keys]

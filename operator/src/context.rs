@@ -13,14 +13,14 @@ use crate::watches::{Cache, Wake};
 
 pub const OPERATOR: &str = "queuewright-operator";
 
-/// Turns Queue and Broker resources into running brokers.
+/// Turns Queue, Broker and Identity resources into running brokers.
 #[derive(Debug, clap::Parser)]
 #[command(version)]
 pub struct Options {
     /// The image of a new Broker that names none
     #[arg(long, env = "QUEUEWRIGHT_BROKER_IMAGE")]
     pub broker_image: String,
-    /// The Broker of a Queue that has no brokerRef
+    /// The Broker of a Queue or Identity that has no brokerRef
     #[arg(long, env = "QUEUEWRIGHT_DEFAULT_BROKER_NAME", default_value = "default")]
     pub default_broker_name: String,
     /// That Broker's namespace. Without it, each namespace has its own, which is made on demand

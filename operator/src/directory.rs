@@ -1,4 +1,4 @@
-//! Which Brokers serve. The Broker reconciler finds out, and the Queue reconciler asks.
+//! Which Brokers serve. The Broker reconciler finds out, and the others ask.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use queuewright_control::Client;
 use queuewright_crds::Broker;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// Counted for each Broker, so that Queues which wait on a slow one hold up no others.
+/// Counted for each Broker, so that Queues and Identities which wait on a slow one hold up no others.
 const CONCURRENT_QUEUES: usize = 16;
 
 #[derive(Clone)]

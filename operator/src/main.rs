@@ -1,17 +1,19 @@
 //! The Kubernetes operator.
 //!
 //! ```text
-//! watches -> broker::reconcile -> keys, certificates, Services, StatefulSet, first start
+//! watches -> broker::reconcile -> keys, certificates, Services, StatefulSet, membership, backups
 //!    |             | directory: which Brokers serve, and a client for each
-//!    +-----> queue::reconcile  -> the broker's control port, the Queue's Secret
+//!    +-----> queue::reconcile, identity::reconcile -> the broker's control port, a Secret
 //! ```
 
 mod broker;
 mod children;
 mod context;
 mod directory;
+mod identity;
 mod outcome;
 mod queue;
+mod resident;
 mod status;
 mod watches;
 
@@ -57,14 +59,15 @@ async fn main() -> anyhow::Result<()> {
 
 async fn run(client: kube::Client, options: Options) {
     let (cache, writers) = watches::cache();
-    let (wake, queues, brokers) = watches::wake();
+    let (wake, woken) = watches::wake();
     let context = Arc::new(Context::new(client, options, cache, wake));
     let reconcilers = async {
         context.cache.filled().await;
-        tracing::info!(version = env!("CARGO_PKG_VERSION"), "watching Queues and Brokers");
+        tracing::info!(version = env!("CARGO_PKG_VERSION"), "watching Queues, Identities and Brokers");
         tokio::join!(
-            control(queue::reconcile, &context, &context.cache.queues, queues),
-            control(broker::reconcile, &context, &context.cache.brokers, brokers),
+            control(queue::reconcile, &context, &context.cache.queues, woken.queues),
+            control(identity::reconcile, &context, &context.cache.identities, woken.identities),
+            control(broker::reconcile, &context, &context.cache.brokers, woken.brokers),
         );
     };
     tokio::select! {

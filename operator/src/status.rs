@@ -8,7 +8,7 @@ use kube::ResourceExt;
 use kube::api::{Patch, PatchParams};
 use kube::runtime::controller::Action;
 use kube::runtime::events::{Event, EventType};
-use queuewright_crds::{Broker, BrokerStatus, Queue, QueueStatus};
+use queuewright_crds::{Broker, BrokerStatus, Identity, IdentityStatus, Queue, QueueStatus};
 use serde::Serialize;
 use serde_json::json;
 
@@ -28,31 +28,27 @@ pub trait Reported: Object {
     fn progress(status: &mut Self::Status) -> (&mut Option<i64>, &mut Option<Vec<Condition>>);
 }
 
-impl Reported for Queue {
-    type Status = QueueStatus;
-    const RESYNC: Duration = Duration::from_secs(600);
+macro_rules! reported {
+    ($kind:ty, $status:ty, $resync_secs:literal) => {
+        impl Reported for $kind {
+            type Status = $status;
+            const RESYNC: Duration = Duration::from_secs($resync_secs);
 
-    fn status(&self) -> QueueStatus {
-        self.status.clone().unwrap_or_default()
-    }
+            fn status(&self) -> $status {
+                self.status.clone().unwrap_or_default()
+            }
 
-    fn progress(status: &mut QueueStatus) -> (&mut Option<i64>, &mut Option<Vec<Condition>>) {
-        (&mut status.observed_generation, &mut status.conditions)
-    }
+            fn progress(status: &mut $status) -> (&mut Option<i64>, &mut Option<Vec<Condition>>) {
+                (&mut status.observed_generation, &mut status.conditions)
+            }
+        }
+    };
 }
 
-impl Reported for Broker {
-    type Status = BrokerStatus;
-    const RESYNC: Duration = Duration::from_secs(20);
-
-    fn status(&self) -> BrokerStatus {
-        self.status.clone().unwrap_or_default()
-    }
-
-    fn progress(status: &mut BrokerStatus) -> (&mut Option<i64>, &mut Option<Vec<Condition>>) {
-        (&mut status.observed_generation, &mut status.conditions)
-    }
-}
+reported!(Queue, QueueStatus, 600);
+reported!(Identity, IdentityStatus, 600);
+// No watch shows a change of leader, or a disk that fills.
+reported!(Broker, BrokerStatus, 20);
 
 /// Ends a run of a reconciler, and says when the next is due.
 pub async fn report<K: Reported>(context: &Context, resource: &K, mut status: K::Status, outcome: Outcome) -> Action {

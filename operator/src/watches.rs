@@ -1,4 +1,4 @@
-//! One watch for each kind, feeding a cache that both reconcilers read, and the rules for who is woken by what.
+//! One watch for each kind, feeding a cache that all reconcilers read, and the rules for who is woken by what.
 
 use std::pin::pin;
 
@@ -6,20 +6,20 @@ use futures::StreamExt;
 use futures::channel::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::batch::v1::CronJob;
-use k8s_openapi::api::core::v1::{Pod, Secret, Service};
+use k8s_openapi::api::core::v1::{ConfigMap, Pod, Secret, Service};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::runtime::WatchStreamExt;
 use kube::runtime::reflector::store::Writer;
 use kube::runtime::reflector::{ObjectRef, Store};
 use kube::runtime::watcher::{self, Event};
 use kube::{Api, Resource, ResourceExt};
-use queuewright_crds::{Broker, Queue};
+use queuewright_crds::{Broker, Identity, Queue};
 use queuewright_model::Owner;
 
-use crate::broker::BROKER_LABEL;
+use crate::broker::{self, BROKER_LABEL, BROKER_NAMESPACE_LABEL};
 use crate::children::MANAGED_BY;
 use crate::context::{Context, OPERATOR, Object};
-use crate::queue::placement;
+use crate::resident::Resident;
 
 /// Declares the cache. Each line has a kind, which of its objects to hold, and what to do when one changes.
 macro_rules! cache {
@@ -56,6 +56,8 @@ macro_rules! cache {
 cache! {
     queues: Queue, all, queue_changed;
     brokers: Broker, all, broker_changed;
+    identities: Identity, all, identity_changed;
+    config_maps: ConfigMap, ours, child_changed;
     secrets: Secret, ours, child_changed;
     services: Service, ours, child_changed;
     stateful_sets: StatefulSet, ours, child_changed;
@@ -75,18 +77,30 @@ fn ours() -> watcher::Config {
 /// Asks for a resource to be reconciled soon. Repeats are merged.
 pub struct Wake {
     queues: UnboundedSender<ObjectRef<Queue>>,
+    identities: UnboundedSender<ObjectRef<Identity>>,
     brokers: UnboundedSender<ObjectRef<Broker>>,
 }
 
-pub fn wake() -> (Wake, UnboundedReceiver<ObjectRef<Queue>>, UnboundedReceiver<ObjectRef<Broker>>) {
-    let (queues, brokers) = (mpsc::unbounded(), mpsc::unbounded());
-    (Wake { queues: queues.0, brokers: brokers.0 }, queues.1, brokers.1)
+pub struct Woken {
+    pub queues: UnboundedReceiver<ObjectRef<Queue>>,
+    pub identities: UnboundedReceiver<ObjectRef<Identity>>,
+    pub brokers: UnboundedReceiver<ObjectRef<Broker>>,
+}
+
+pub fn wake() -> (Wake, Woken) {
+    let (queues, identities, brokers) = (mpsc::unbounded(), mpsc::unbounded(), mpsc::unbounded());
+    let wake = Wake { queues: queues.0, identities: identities.0, brokers: brokers.0 };
+    (wake, Woken { queues: queues.1, identities: identities.1, brokers: brokers.1 })
 }
 
 // Sending fails only while the process exits.
 impl Wake {
     pub fn queue(&self, owner: &Owner) {
         let _ = self.queues.unbounded_send(ObjectRef::new(&owner.name).within(&owner.namespace));
+    }
+
+    pub fn identity(&self, owner: &Owner) {
+        let _ = self.identities.unbounded_send(ObjectRef::new(&owner.name).within(&owner.namespace));
     }
 
     pub fn broker(&self, broker: ObjectRef<Broker>) {
@@ -101,8 +115,15 @@ impl Context {
         }
     }
 
-    pub fn wake_queues_on(&self, broker: &Broker) {
-        self.wake_queues(|queue| placement::is_on(queue, broker, &self.options));
+    pub fn wake_identities(&self, is_affected: impl Fn(&Identity) -> bool) {
+        for identity in self.cache.identities.state().iter().filter(|identity| is_affected(identity)) {
+            self.wake.identity(&identity.owner());
+        }
+    }
+
+    pub fn wake_residents_of(&self, broker: &Broker) {
+        self.wake_queues(|queue| queue.is_on(broker, &self.options));
+        self.wake_identities(|identity| identity.is_on(broker, &self.options));
     }
 
     /// Wakes a Queue, and those that have it as their dead-letter queue.
@@ -165,14 +186,28 @@ async fn watch<K: Object>(
 }
 
 fn queue_changed(context: &Context, queue: &Queue, change: Change) {
+    let owner = queue.owner();
     match change {
-        Change::Generation => context.wake.queue(&queue.owner()),
+        Change::Generation => context.wake.queue(&owner),
         // A link can be made only once the broker has the target, which shows as a change of the target's status.
-        Change::Other => context.wake_with_sources(&queue.owner()),
-        Change::Deleted => {
-            context.wake_with_sources(&queue.owner());
-            context.wake.broker(placement::broker_of(queue, &context.options));
-        }
+        Change::Other | Change::Deleted => context.wake_with_sources(&owner),
+    }
+    context.wake_identities(|identity| identity.queue_urls().any(|(_, queue)| queue == owner));
+    resident_changed(context, queue, change);
+}
+
+fn identity_changed(context: &Context, identity: &Identity, change: Change) {
+    context.wake.identity(&identity.owner());
+    resident_changed(context, identity, change);
+}
+
+/// Its Broker sweeps up after it, and publishes itself where it is needed.
+fn resident_changed(context: &Context, resident: &impl Resident, change: Change) {
+    let target = resident.broker(&context.options);
+    let is_unpublished =
+        || resident.client_namespaces().iter().any(|it| !broker::is_published_in(context, &target, it));
+    if change == Change::Deleted || !resident.is_in_force() || (change == Change::Generation && is_unpublished()) {
+        context.wake.broker(target);
     }
 }
 
@@ -181,7 +216,7 @@ fn broker_changed(context: &Context, broker: &Broker, change: Change) {
         context.directory.forget(broker);
     }
     if change != Change::Other {
-        context.wake_queues_on(broker);
+        context.wake_residents_of(broker);
     }
     context.wake.broker(ObjectRef::from_obj(broker));
 }
@@ -189,8 +224,15 @@ fn broker_changed(context: &Context, broker: &Broker, change: Change) {
 fn child_changed<K: Object>(context: &Context, child: &K, _: Change) {
     let namespace = child.namespace().unwrap_or_default();
     if let Some(broker) = child.labels().get(BROKER_LABEL) {
-        context.wake.broker(ObjectRef::new(broker).within(&namespace));
-    } else if let Some(queue) = child.owner_references().iter().find(|owner| owner.kind == Queue::kind(&())) {
-        context.wake.queue(&Owner { namespace, name: queue.name.clone() });
+        let namespace = child.labels().get(BROKER_NAMESPACE_LABEL).unwrap_or(&namespace);
+        return context.wake.broker(ObjectRef::new(broker).within(namespace));
+    }
+    for reference in child.owner_references() {
+        let owner = Owner { namespace: namespace.clone(), name: reference.name.clone() };
+        if reference.kind == Queue::kind(&()) {
+            context.wake.queue(&owner);
+        } else if reference.kind == Identity::kind(&()) {
+            context.wake.identity(&owner);
+        }
     }
 }

@@ -22,6 +22,7 @@ TIMEOUT = 120
 GROUPS = {
     "Queue": f"apis/{API_VERSION}",
     "Broker": f"apis/{API_VERSION}",
+    "Identity": f"apis/{API_VERSION}",
     "StatefulSet": "apis/apps/v1",
     "Job": "apis/batch/v1",
     "PodDisruptionBudget": "apis/policy/v1",
@@ -127,7 +128,8 @@ class Namespace:
 
     def path(self, kind, name="", dry_run=False):
         query = "?fieldValidation=Strict&dryRun=All" if dry_run else ""
-        return f"{GROUPS.get(kind, 'api/v1')}/namespaces/{self.name}/{kind.lower()}s/{name}".rstrip("/") + query
+        plural = re.sub("y$", "ie", kind.lower()) + "s"
+        return f"{GROUPS.get(kind, 'api/v1')}/namespaces/{self.name}/{plural}/{name}".rstrip("/") + query
 
     def apply(self, *resources):
         self.kubectl("apply", "-f-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": resources}))
@@ -198,6 +200,11 @@ class Namespace:
         secret = eventually(lambda: self.get("Secret", name), f"Secret {name}")
         return {key: base64.b64decode(value).decode() for key, value in secret["data"].items()}
 
+    def published(self, home, broker):
+        """The ConfigMap in this namespace of a Broker whose own is `home`."""
+        name = f"queuewright.{home.name}.{broker}"
+        return eventually(lambda: self.get("ConfigMap", name), f"ConfigMap {name}")["data"]
+
     def sqs(self, secret_name):
         return Sqs(self.cluster, self.secret(secret_name))
 
@@ -220,6 +227,7 @@ class Sqs:
         return boto3.client(
             "sqs",
             endpoint_url=endpoint,
+            verify=self.variables.get("AWS_CA_BUNDLE"),
             region_name=self.variables["AWS_REGION"],
             aws_access_key_id=self.variables["AWS_ACCESS_KEY_ID"],
             aws_secret_access_key=self.variables["AWS_SECRET_ACCESS_KEY"],

@@ -54,6 +54,7 @@ def test_a_deleted_broker_keeps_its_data_and_holds_up_no_finalizer(space):
     queue, root = start(space), space.secret("main-broker")
     space.apply(manifest("Queue", "doomed", brokerRef=MAIN, deletionPolicy="Delete"))
     space.wait("Queue", "doomed")
+    ca = space.secret("main-broker-tls")["ca.crt"]
     space.delete("Broker", "main")
     space.wait("Queue", "jobs", "BrokerNotFound")
     space.delete("Queue", "doomed")
@@ -64,6 +65,7 @@ def test_a_deleted_broker_keeps_its_data_and_holds_up_no_finalizer(space):
     space.apply(manifest("Broker", "main"))
     space.wait("Queue", "jobs")
     assert space.secret("main-broker") == root
+    assert space.secret("main-broker-tls")["ca.crt"] == ca
     assert queue.drain() == ["kept"]
 
 

@@ -15,7 +15,7 @@ def test_the_chart_lints_and_refuses_bad_values(cluster):
 
 def test_queues_serve_without_the_release_and_a_new_operator_rewrites_nothing(cluster, space):
     def versions():
-        kinds = ["Queue", "Broker", "Secret", "Service", "StatefulSet", "Pod"]
+        kinds = ["Queue", "Broker", "Secret", "ConfigMap", "Service", "StatefulSet", "Pod"]
         found = [(kind, item["metadata"]) for kind in kinds for item in space.list(kind)]
         return {(kind, metadata["name"]): metadata["resourceVersion"] for kind, metadata in found}
 
@@ -26,8 +26,11 @@ def test_queues_serve_without_the_release_and_a_new_operator_rewrites_nothing(cl
     jobs.send("kept")
     secrets = [space.secret(f"{name}-queue")["AWS_SECRET_ACCESS_KEY"] for name in ["jobs", "pruned"]]
     secrets += [space.secret("default-broker-keys")[key].strip() for key in ["keyring", "root-secret-access-key"]]
+    secrets.append(space.secret("default-broker-tls")["tls.key"].splitlines()[1])
     public = cluster.kubectl("--namespace", RELEASE, "logs", f"deployment/{RELEASE}-operator")
-    public += space.kubectl("logs", "default-broker-0") + space.kubectl("get", "queuewright,events,pods", "-oyaml")
+    public += space.kubectl("logs", "default-broker-0") + space.kubectl(
+        "get", "queuewright,events,pods,configmaps", "-oyaml"
+    )
     assert not any(secret in public for secret in secrets)
 
     try:

@@ -43,4 +43,5 @@ def test_the_examples_become_queues_that_outlive_their_pod_and_refuse_other_keys
     thumbnails = space.sqs("thumbnails-queue")
     assert thumbnails.url.startswith("http://media-broker.")
     assert thumbnails.attributes()["MaximumMessageSize"] == "262144"
+    assert space.secret("resizer-identity")["THUMBNAILS_URL"] == thumbnails.url
     assert space.sqs("media-broker").queue_names() == ["thumbnails"]

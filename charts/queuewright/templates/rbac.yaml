@@ -15,12 +15,15 @@ rules:
   - apiGroups: [queuewright.dev]
     resources: [queues]
     verbs: [get, list, watch, patch]
+  - apiGroups: [queuewright.dev]
+    resources: [identities]
+    verbs: [get, list, watch]
   # create is for the default Broker, and patch for taking back an order to recover that is no longer needed.
   - apiGroups: [queuewright.dev]
     resources: [brokers]
     verbs: [get, list, watch, create, patch]
   - apiGroups: [queuewright.dev]
-    resources: [queues/status, brokers/status]
+    resources: [queues/status, brokers/status, identities/status]
     verbs: [patch]
   # The operator deletes none of these. Clusters that enforce owner references ask for that right of whoever changes an
   # object's owner, as when a Queue or Broker is applied again and finds its old children.
@@ -37,6 +40,10 @@ rules:
   - apiGroups: [batch]
     resources: [cronjobs]
     verbs: [get, list, watch, create, update, delete]
+  # A Broker's CA and endpoint are published in each namespace while it uses that Broker.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch, create, update, delete]
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]
@@ -44,7 +51,7 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [list]
-  # A finalizer does not hold up a namespace that is being deleted.
+  # A finalizer does not hold up a namespace that is being deleted, and nothing is published in one.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get]

@@ -5,12 +5,12 @@ mod reference;
 
 use serde_json::{Value, json};
 
-use crate::rules::{BROKER, QUEUE};
+use crate::rules::{BROKER, IDENTITY, QUEUE};
 
 const NOTICE: &str = "Generated from crds/src by `cargo run -p queuewright-crds --example generate`. Do not edit.";
 
-/// The CustomResourceDefinitions of Queue and Broker.
-pub fn definitions() -> [Value; 2] {
+/// The CustomResourceDefinitions of Queue, Broker and Identity.
+pub fn definitions() -> [Value; 3] {
     [
         definition::of(&QUEUE, &[("Broker", ".status.broker"), ("URL", ".status.url")]),
         definition::of(
@@ -23,16 +23,22 @@ pub fn definitions() -> [Value; 2] {
                 ("Endpoint", ".status.endpoint"),
             ],
         ),
+        definition::of(&IDENTITY, &[("Broker", ".status.broker"), ("Secret", ".status.secretName")]),
     ]
 }
 
 /// Each file's path from the root of the repository, and its text.
 pub fn files() -> Vec<(String, String)> {
-    let [queue, broker] = definitions();
-    let page = [reference::section(&queue, &QUEUE), reference::section(&broker, &BROKER)].concat();
+    let [queue, broker, identity] = definitions();
+    let page = [
+        reference::section(&queue, &QUEUE),
+        reference::section(&broker, &BROKER),
+        reference::section(&identity, &IDENTITY),
+    ]
+    .concat();
     let mut files =
         vec![("docs/resources.md".to_owned(), format!("<!-- {NOTICE} -->\n\n{}{page}", reference::INTRODUCTION))];
-    for mut definition in [queue, broker] {
+    for mut definition in [queue, broker, identity] {
         let plural = definition["spec"]["names"]["plural"].as_str().unwrap_or_default().to_owned();
         files.push((format!("crds/{plural}.yaml"), yaml(&definition)));
         // Deleting a CRD deletes every resource of its kind. Helm never upgrades a chart's crds/, hence a template.

@@ -9,8 +9,9 @@ use crate::rules::Rule;
 pub(super) const INTRODUCTION: &str = "\
 # Resources
 
-Both kinds are namespaced, and have `apiVersion: queuewright.dev/v1alpha1`. The API server and
-`queuewright serve --queues` apply the same rules. [Kubernetes](kubernetes.md) shows them in use.
+All three kinds are namespaced, and have `apiVersion: queuewright.dev/v1alpha1`. The API server and
+`queuewright serve --queues` apply the same rules. A policy document that cannot be evaluated passes the API server,
+and then stalls its resource. [Kubernetes](kubernetes.md) shows them in use.
 ";
 
 pub(super) fn section<R>(definition: &Value, rules: &[Rule<R>]) -> String {
@@ -37,6 +38,9 @@ fn rows<R>(page: &mut String, path: &str, object: &Value, rules: &[Rule<R>]) {
         *page +=
             &format!("| `{field}` | {}{required} | {}{checks} |\n", type_name(schema), text(&schema["description"]));
         rows(page, &path, schema, rules);
+        if path.starts_with("spec.") {
+            rows(page, &format!("{path}[]"), &schema["items"], rules);
+        }
     }
 }
 
@@ -53,6 +57,7 @@ fn type_name(schema: &Value) -> String {
         Some("object") if schema.get("additionalProperties").is_some() => "map",
         Some(other) => other,
         None if schema.get("items").is_some() => "list or string",
+        None if schema.get("x-kubernetes-preserve-unknown-fields").is_some() => "object or string",
         None => "integer or string",
     }
     .to_owned()

@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use queuewright_model::{DesiredQueue, Owner, Rejection, Waiting, is_fifo_name, limits};
+use queuewright_model::{DesiredIdentity, DesiredQueue, Owner, Rejection, Waiting, is_fifo_name, limits};
 
 use super::document::Document;
-use super::{ManifestError, Manifests};
-use crate::{API_VERSION, Broker, Invalid, Queue};
+use super::{ManifestError, ManifestIdentity, Manifests};
+use crate::{API_VERSION, Broker, Identity, Invalid, Queue};
 
 #[derive(Default)]
 pub(super) struct Set {
     queues: BTreeMap<Owner, (DesiredQueue, Document)>,
+    identities: BTreeMap<Owner, (DesiredIdentity, Identity, Document)>,
     /// Where each resource, SQS name and Broker setting was first seen.
     resources: HashMap<String, String>,
     sqs_names: HashMap<String, String>,
@@ -30,9 +31,12 @@ impl Set {
         match (document.text("apiVersion"), document.text("kind")) {
             (Some(API_VERSION), Some("Queue")) => self.add_queue(document),
             (Some(API_VERSION), Some("Broker")) => self.add_broker(&document),
-            (Some(API_VERSION), Some("QueueList" | "BrokerList")) | (_, Some("List")) => self.add_items(document),
-            (Some(API_VERSION), _) => Err(document.error("kind", "must be Queue or Broker")),
-            (version, kind) if version.map_or(matches!(kind, Some("Queue" | "Broker")), names_us) => {
+            (Some(API_VERSION), Some("Identity")) => self.add_identity(document),
+            (Some(API_VERSION), Some("QueueList" | "BrokerList" | "IdentityList")) | (_, Some("List")) => {
+                self.add_items(document)
+            }
+            (Some(API_VERSION), _) => Err(document.error("kind", "must be Queue, Broker or Identity")),
+            (version, kind) if version.map_or(matches!(kind, Some("Queue" | "Broker" | "Identity")), names_us) => {
                 Err(document.error("apiVersion", format!("must be {API_VERSION}")))
             }
             _ if document.is_sequence() => self.add_items(document),
@@ -57,6 +61,17 @@ impl Set {
             return Err(document.error("metadata.name", Rejection::TooManyQueues));
         }
         self.queues.insert(desired.owner.clone(), (desired, document));
+        Ok(())
+    }
+
+    fn add_identity(&mut self, document: Document) -> Result<(), ManifestError> {
+        let identity: Identity = document.decode()?;
+        self.declare(&document, "Identity", identity.namespace(), identity.name())?;
+        let broker_namespace = identity.spec.broker_ref.as_ref().and_then(|broker| broker.namespace.as_deref());
+        let desired = identity.desired(broker_namespace.unwrap_or(identity.namespace()));
+        // A UID is what `kubectl get -o yaml` leaves behind, and must not decide the key.
+        let desired = DesiredIdentity { uid: String::new(), ..desired.map_err(|invalid| broken(&document, invalid))? };
+        self.identities.insert(identity.owner(), (desired, identity, document));
         Ok(())
     }
 
@@ -87,12 +102,25 @@ impl Set {
                 return Err(document.error("spec.redrivePolicy.deadLetterQueue", problem));
             }
         }
+        let identities = self.identities.values().map(|(desired, identity, document)| {
+            Ok(ManifestIdentity { desired: desired.clone(), queue_names: self.queue_names(identity, document)? })
+        });
         Ok(Manifests {
+            identities: identities.collect::<Result<_, _>>()?,
             queues: self.queues.into_values().map(|(queue, _)| queue).collect(),
-            identities: Vec::new(),
             account_id: self.account_id.map(|stated| stated.value),
             region: self.region.map(|stated| stated.value),
         })
+    }
+
+    fn queue_names(&self, identity: &Identity, document: &Document) -> Result<Vec<(String, String)>, ManifestError> {
+        let find = |(variable, owner): (&str, Owner)| match self.queues.get(&owner) {
+            Some((queue, _)) => Ok((variable.to_owned(), queue.name.clone())),
+            None => {
+                Err(document.error(&format!("spec.queueUrls.{variable}"), format!("Queue {owner} is not declared")))
+            }
+        };
+        identity.queue_urls().map(find).collect()
     }
 
     fn broken_link(&self, source: &DesiredQueue) -> Option<Waiting> {

@@ -6,7 +6,7 @@ use queuewright_model::Account;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{BROKER_NAME, Form, NAMESPACE, OBJECT_NAME, ServerCheck};
+use super::{ACCOUNT_ID, BROKER_NAME, Form, NAMESPACE, OBJECT_NAME, ServerCheck};
 use crate::broker::{Amounts, Broker, DEFAULT_STORAGE};
 use crate::units::{Amount, QUANTITY};
 
@@ -17,7 +17,6 @@ pub(crate) static BROKER: LazyLock<Vec<Rule>> =
 
 const REPLICAS: [i64; 3] = [1, 3, 5];
 
-const ACCOUNT_ID: Form = Form { description: "12 digits, in quotes", pattern: "^[0-9]{12}$", max_chars: 12 };
 const REGION: Form =
     Form { description: "up to 32 lower-case letters, digits and hyphens", pattern: "^[a-z0-9-]+$", max_chars: 32 };
 const IMAGE: Form = Form {
@@ -90,6 +89,7 @@ fn pods() -> Vec<Rule> {
             REPLICAS.iter().any(|allowed| count == allowed)
         }),
         Rule::text("spec.image", &IMAGE),
+        Rule::text("spec.tls.secretName", &OBJECT_NAME),
     ];
     for side in ["requests", "limits"] {
         rules.push(quantity(&format!("spec.resources.{side}.cpu"), "1m", "500m or 2"));

@@ -2,6 +2,7 @@
 //! `tests/rules.yaml` has examples that keep the two in step.
 
 mod broker;
+mod identity;
 mod queue;
 
 use std::ops::RangeInclusive;
@@ -10,6 +11,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub(crate) use broker::BROKER;
+pub(crate) use identity::IDENTITY;
 pub(crate) use queue::QUEUE;
 
 use crate::units::compile;
@@ -100,6 +102,25 @@ impl<R> Rule<R> {
     }
 }
 
+/// For a resource that lives on a Broker, and has an access key in a Secret whose name ends in `suffix`.
+fn on_a_broker<R>(suffix: &str) -> Vec<Rule<R>> {
+    let name_chars = OBJECT_NAME.max_chars - suffix.len();
+    vec![
+        Rule::built_in("metadata.name", &OBJECT_NAME),
+        Rule::built_in("metadata.namespace", &NAMESPACE),
+        Rule::on_value(
+            "metadata.name",
+            format!("must have at most {name_chars} characters"),
+            ServerCheck::OnResource(format!("size(self.metadata.name) <= {name_chars}")),
+            move |name| name.as_str().is_some_and(|name| name.len() <= name_chars),
+        ),
+        Rule::text("spec.brokerRef.name", &BROKER_NAME),
+        Rule::text("spec.brokerRef.namespace", &NAMESPACE),
+        Rule::immutable("spec.brokerRef", "has(self.spec.brokerRef) ? [self.spec.brokerRef] : []"),
+        Rule::range("spec.keyGeneration", 1..=u32::MAX.into()),
+    ]
+}
+
 pub(crate) fn check<R: Serialize>(rules: &[Rule<R>], resource: &R) -> Result<(), Invalid> {
     let document = serde_json::to_value(resource).expect("a resource is plain data");
     let value = |field: &str| field.split('.').fold(&document, |value, key| &value[key]);
@@ -126,6 +147,8 @@ impl Form {
         move |value| value.as_str().is_some_and(|text| text.len() <= max_chars && pattern.is_match(text))
     }
 }
+
+const ACCOUNT_ID: Form = Form { description: "12 digits, in quotes", pattern: "^[0-9]{12}$", max_chars: 12 };
 
 const OBJECT_NAME: Form = Form {
     description: "a Kubernetes name: up to 253 lower-case letters, digits, hyphens and dots",

@@ -3,24 +3,24 @@
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
+use queuewright_access::policy::GrantAction;
 use queuewright_model::{FIFO_SUFFIX, check_tag, is_queue_name, limits};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{BROKER_NAME, NAMESPACE, OBJECT_NAME};
+use super::{Form, NAMESPACE, OBJECT_NAME, on_a_broker};
 use crate::queue::{DeduplicationScope, FifoThroughputLimit, Queue, QueueType, RedrivePermission};
 use crate::units::{Amount, BYTES, TIME};
 
 type Rule = super::Rule<Queue>;
 
-pub(crate) static QUEUE: LazyLock<Vec<Rule>> =
-    LazyLock::new(|| [names(), amounts(), fifo(), redrive(), tags()].into_iter().flatten().collect());
+pub(crate) static QUEUE: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+    [on_a_broker("-queue"), names(), amounts(), fifo(), redrive(), grants(), tags()].into_iter().flatten().collect()
+});
 
 const GIVEN_NAME: &str = "(has(self.spec.queueName) ? self.spec.queueName : self.metadata.name)";
 const HAS_FIFO_NAME: &str =
     "self.metadata.name.endsWith('.fifo') || (has(self.spec.queueName) && self.spec.queueName.endsWith('.fifo'))";
-/// Leaves room for `-queue` in the name of its Secret.
-const RESOURCE_NAME_CHARS: usize = 247;
 
 fn is_fifo() -> String {
     format!("({HAS_FIFO_NAME} || self.spec.?type.orValue('') == 'FIFO')")
@@ -35,19 +35,11 @@ fn names() -> Vec<Rule> {
     );
     let sqs_name = format!("an SQS name: up to {chars} letters, digits, hyphens and underscores, counting any .fifo");
     vec![
-        Rule::built_in("metadata.name", &OBJECT_NAME),
-        Rule::built_in("metadata.namespace", &NAMESPACE),
         Rule::on_resource(
             "metadata.name",
             format!("must be {sqs_name}, unless spec.queueName is set"),
             format!("has(self.spec.queueName) || {is_sqs_name}"),
             |queue| queue.spec.queue_name.is_some() || is_queue_name(&queue.sqs_name()),
-        ),
-        Rule::on_resource(
-            "metadata.name",
-            format!("must have at most {RESOURCE_NAME_CHARS} characters"),
-            format!("size(self.metadata.name) <= {RESOURCE_NAME_CHARS}"),
-            |queue| queue.name().len() <= RESOURCE_NAME_CHARS,
         ),
         Rule::on_resource(
             "spec.queueName",
@@ -56,9 +48,6 @@ fn names() -> Vec<Rule> {
             |queue| queue.spec.queue_name.is_none() || is_queue_name(&queue.sqs_name()),
         ),
         Rule::immutable("spec.queueName", &format!("{GIVEN_NAME}.replace('.fifo', '')")),
-        Rule::text("spec.brokerRef.name", &BROKER_NAME),
-        Rule::text("spec.brokerRef.namespace", &NAMESPACE),
-        Rule::immutable("spec.brokerRef", "has(self.spec.brokerRef) ? [self.spec.brokerRef] : []"),
     ]
 }
 
@@ -175,6 +164,40 @@ fn redrive() -> Vec<Rule> {
             format!("size(self) >= 1 && size(self) <= {sources} && self.all(name, {})", OBJECT_NAME.cel("name")),
             move |names| {
                 names.as_array().is_some_and(|names| (1..=sources).contains(&names.len()) && names.iter().all(&is_name))
+            },
+        ),
+    ]
+}
+
+fn grants() -> Vec<Rule> {
+    fn each(message: &str, cel: &str, holds: impl Fn(&Value) -> bool + Send + Sync + 'static) -> Rule {
+        let holds = move |grants: &Value| grants.as_array().is_some_and(|grants| grants.iter().all(&holds));
+        Rule::on_field("spec.accessPolicy.grants", message, format!("self.all(grant, {cel})"), holds)
+    }
+    let name = |key: &'static str, in_cel: &str, form: &Form| {
+        let (is_name, value) = (form.matcher(), format!("grant.{in_cel}"));
+        let message = format!("must give each {key} as {}", form.description);
+        each(&message, &format!("!has({value}) || {}", form.cel(&value)), move |it| {
+            it[key].is_null() || is_name(&it[key])
+        })
+    };
+    let actions: Vec<_> = GrantAction::all().map(|(name, _)| name).collect();
+    vec![
+        each(
+            "must name either a serviceAccount or an identity in each grant",
+            "has(grant.serviceAccount) != has(grant.identity)",
+            |grant| grant["serviceAccount"].is_null() != grant["identity"].is_null(),
+        ),
+        name("serviceAccount", "serviceAccount", &OBJECT_NAME),
+        name("identity", "identity", &OBJECT_NAME),
+        // The word is reserved in CEL.
+        name("namespace", "__namespace__", &NAMESPACE),
+        each(
+            "must give each grant some actions: Send, Consume, Inspect, Redrive, or SQS names such as PurgeQueue",
+            &format!("size(grant.actions) > 0 && grant.actions.all(action, action in {actions:?})"),
+            |grant| {
+                let is_known = |action: &Value| action.as_str().and_then(GrantAction::named).is_some();
+                grant["actions"].as_array().is_some_and(|actions| !actions.is_empty() && actions.iter().all(is_known))
             },
         ),
     ]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::api::batch::v1::CronJob;
+use k8s_openapi::api::batch::v1::{CronJob, CronJobStatus};
 use k8s_openapi::api::core::v1::Secret;
 use queuewright_control::{Client, Restore, RestoreProgress};
 use queuewright_crds::{Backup, Broker, BrokerStatus, RestoreFrom};
@@ -28,11 +28,15 @@ pub async fn schedule(context: &Context, broker: &Broker, image: &str, status: &
         return children::remove(context, cache, broker.namespace(), &cron_job_name(broker)).await;
     };
     let runs = children::ensure(context, cache, cron_job(broker, backup, image)).await?.status.unwrap_or_default();
+    note_runs(status, runs);
+    read_secret(context, broker, &backup.secret_name).await.map(drop)
+}
+
+fn note_runs(status: &mut BrokerStatus, runs: CronJobStatus) {
     status.last_backup_time = runs.last_successful_time.max(status.last_backup_time.take());
     let has_ended = runs.active.is_none_or(|jobs| jobs.is_empty());
     let latest = if has_ended { runs.last_schedule_time } else { status.failed_backup_time.take() };
     status.failed_backup_time = latest.filter(|due| Some(due) > status.last_backup_time.as_ref());
-    read_secret(context, broker, &backup.secret_name).await.map(drop)
 }
 
 /// A CronJob's name has at most 52 characters, which this just meets.
@@ -100,4 +104,26 @@ async fn read_secret(context: &Context, broker: &Broker, name: &str) -> Outcome<
     let names = secret.data.iter().flat_map(BTreeMap::keys).filter(|name| name.starts_with("AWS_"));
     let variables = names.filter_map(|name| Some((name.as_str(), entry(&secret, name)?))).chain([NO_NODE_IDENTITY]);
     Ok((passphrase.to_owned(), variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_shows_from_the_end_of_its_run_until_the_next_success() {
+        let mut status = BrokerStatus::default();
+        let mut after = |due: u8, succeeded: u8, is_running: bool| {
+            let [due, succeeded] = [due, succeeded].map(|second| format!("1970-01-01T00:00:0{second}Z"));
+            let active = is_running.then(|| json!([{}]));
+            let runs = json!({"lastScheduleTime": due, "lastSuccessfulTime": succeeded, "active": active});
+            note_runs(&mut status, serde_json::from_value(runs).unwrap());
+            [&status.last_backup_time, &status.failed_backup_time].map(|time| Some(time.as_ref()?.0.as_second()))
+        };
+        assert_eq!(after(1, 2, false), [Some(2), None]);
+        assert_eq!(after(3, 2, true), [Some(2), None]);
+        assert_eq!(after(3, 2, false), [Some(2), Some(3)]);
+        assert_eq!(after(5, 2, true), [Some(2), Some(3)]);
+        assert_eq!(after(5, 6, false), [Some(6), None]);
+    }
 }

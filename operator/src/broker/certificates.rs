@@ -26,16 +26,20 @@ pub async fn ensure(context: &Context, broker: &Broker) -> Outcome<Credentials> 
     // Not from the cache: taking a new Secret for a missing one would replace the CA under a running pod.
     let stored = context.api::<Secret>(broker.namespace()).get_opt(&child_name(broker, SUFFIX)).await?;
     let stored = stored.and_then(|secret| serde_json::from_str(entry(&secret, STATE)?).ok());
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    let generations = Generations::at(stored, now)?;
+    let generations = Generations::at(stored, now())?;
     let state = serde_json::to_string(&generations).map_err(failed)?;
     let entries = FILES.into_iter().zip(generations.files()).chain([(STATE, state)]);
     children::ensure(context, &context.cache.secrets, children::secret(child(broker, SUFFIX), entries)).await?;
     generations.credentials()
 }
 
-fn failed(error: impl std::fmt::Display) -> NotReady {
-    NotReady::retrying("CertificateError", format!("Cannot issue the control port's certificate: {error}"))
+/// The time since 1970.
+pub fn now() -> Duration {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+}
+
+pub fn failed(error: impl std::fmt::Display) -> NotReady {
+    NotReady::retrying("CertificateError", format!("Cannot issue a certificate: {error}"))
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -87,7 +91,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_renewal_overlaps_with_the_generation_before_it_and_no_other() {
-        let start = SystemTime::now().duration_since(UNIX_EPOCH).unwrap() - RENEW_AFTER * 2;
+        let start = now() - RENEW_AFTER * 2;
         let first = Generations::at(None, start).unwrap();
         assert!(Generations::at(Some(first.clone()), start + RENEW_AFTER / 2).unwrap().files() == first.files());
         let second = Generations::at(Some(first.clone()), start + RENEW_AFTER).unwrap();

@@ -3,11 +3,13 @@
 
 mod backup;
 mod certificates;
+mod client_tls;
 mod first_start;
 mod keys;
 mod membership;
 mod pod_spec;
 mod pods;
+mod published;
 mod recovery;
 mod rollout;
 mod services;
@@ -25,6 +27,7 @@ use serde_json::{Value, json};
 use self::keys::Keys;
 pub use self::keys::recorded_size;
 use self::pods::Replica;
+pub use self::published::is_in as is_published_in;
 pub use self::services::endpoint;
 use crate::children;
 use crate::context::Context;
@@ -34,6 +37,8 @@ use crate::status::{self, Reported};
 
 /// On every child of a Broker, and the whole of its pods' selector.
 pub const BROKER_LABEL: &str = "queuewright.dev/broker";
+/// On a child in another namespace.
+pub const BROKER_NAMESPACE_LABEL: &str = "queuewright.dev/broker-namespace";
 
 fn child_name(broker: &Broker, suffix: &str) -> String {
     format!("{}-broker{suffix}", broker.name())
@@ -71,7 +76,7 @@ pub async fn reconcile(broker: Arc<Broker>, context: Arc<Context>) -> Action {
 async fn converge(context: &Context, broker: &Broker, status: &mut BrokerStatus) -> Outcome {
     let publish = |availability| {
         if context.directory.set(broker, availability) {
-            context.wake_queues_on(broker);
+            context.wake_residents_of(broker);
         }
     };
     let withdraw = |problem: &NotReady| match problem.kind {
@@ -82,7 +87,7 @@ async fn converge(context: &Context, broker: &Broker, status: &mut BrokerStatus)
     let default_image = status.default_image.get_or_insert_with(|| context.options.broker_image.clone());
     let image = broker.spec.image.as_ref().unwrap_or(default_image).clone();
     let provisioned = provision(context, broker, &image, status).await;
-    let (mut keys, credentials, is_rolled_out) = provisioned.inspect_err(|problem| {
+    let Provisioned { mut keys, credentials, client_ca, is_rolled_out } = provisioned.inspect_err(|problem| {
         // A failed call to Kubernetes says nothing against pods that were serving.
         if problem.kind == Kind::Stalled || !matches!(context.directory.get(broker), Some(Availability::Serving { .. }))
         {
@@ -103,8 +108,10 @@ async fn converge(context: &Context, broker: &Broker, status: &mut BrokerStatus)
 
     // None of these holds up another.
     let chores = [
+        sweep::end_absent_identities(context, broker, &serving.client).await,
         sweep::release_absent_queues(context, broker, &serving.client).await,
         membership::resize(context, broker, &mut keys, &replicas, serving).await,
+        published::ensure(context, broker, &client_ca).await,
         rollout::ensure_budget(context, broker, size).await,
         backup::schedule(context, broker, &image, status).await,
     ];
@@ -113,16 +120,20 @@ async fn converge(context: &Context, broker: &Broker, status: &mut BrokerStatus)
     gravest(problems.chain((!is_rolled_out).then(rollout::under_way))).map_or(Ok(()), Err)
 }
 
-/// Also returns whether every pod runs the current settings.
-async fn provision(
-    context: &Context,
-    broker: &Broker,
-    image: &str,
-    status: &mut BrokerStatus,
-) -> Outcome<(Keys, Credentials, bool)> {
+struct Provisioned {
+    keys: Keys,
+    credentials: Credentials,
+    /// What clients should trust, in PEM.
+    client_ca: String,
+    /// Every pod runs the current settings.
+    is_rolled_out: bool,
+}
+
+async fn provision(context: &Context, broker: &Broker, image: &str, status: &mut BrokerStatus) -> Outcome<Provisioned> {
     broker.validate()?;
     let keys = Keys::ensure(context, broker).await?;
     let credentials = certificates::ensure(context, broker).await?;
+    let client_ca = client_tls::ensure(context, broker).await?;
 
     let (cache, endpoint) = (&context.cache, endpoint(broker));
     let variables = keys.root.environment(&endpoint, &broker.account().region);
@@ -134,7 +145,7 @@ async fn provision(
     status.endpoint = Some(endpoint);
     let stateful_set = workload::stateful_set(broker, membership::size(broker, &keys), image, &keys.root.id);
     let is_rolled_out = rollout::apply(context, broker, stateful_set, keys.size()).await?;
-    Ok((keys, credentials, is_rolled_out))
+    Ok(Provisioned { keys, credentials, client_ca, is_rolled_out })
 }
 
 fn describe(status: &mut BrokerStatus, cluster_id: &str, health: &[Outcome<&Replica>]) {

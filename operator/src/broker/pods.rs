@@ -37,15 +37,7 @@ impl Replica {
 
 /// In order of ordinal.
 pub async fn survey(context: &Context, broker: &Broker, size: u8, credentials: &Credentials) -> Vec<Outcome<Replica>> {
-    let asked = (0..size).map(|ordinal| ask(context, broker, pod_name(broker, ordinal), credentials));
-    let mut replicas = join_all(asked).await;
-    // To hear from a leader that has no majority is not to be in touch.
-    let statuses = replicas.iter().flatten().map(|replica| &replica.status);
-    let cut_off: Vec<_> = statuses.filter(|status| !status.in_touch).map(|status| Some(status.node_id)).collect();
-    for replica in replicas.iter_mut().flatten() {
-        replica.status.in_touch &= !cut_off.contains(&replica.status.leader_id);
-    }
-    replicas
+    join_all((0..size).map(|ordinal| ask(context, broker, pod_name(broker, ordinal), credentials))).await
 }
 
 /// The replica, if it answers clients from this data, and otherwise why not.

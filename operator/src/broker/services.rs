@@ -11,9 +11,25 @@ use crate::children;
 
 pub const HEADLESS_SUFFIX: &str = "-pods";
 pub const SQS_PORT: u16 = 9324;
+pub const HTTPS_PORT: u16 = 9443;
 
+/// The one that Secrets hold.
 pub fn endpoint(broker: &Broker) -> String {
-    format!("http://{}.{}.svc:{SQS_PORT}", child_name(broker, ""), broker.namespace())
+    if broker.requires_tls() { https_endpoint(broker) } else { format!("http://{}:{SQS_PORT}", host(broker)) }
+}
+
+pub fn https_endpoint(broker: &Broker) -> String {
+    format!("https://{}:{HTTPS_PORT}", host(broker))
+}
+
+fn host(broker: &Broker) -> String {
+    format!("{}.{}.svc", child_name(broker, ""), broker.namespace())
+}
+
+/// Every name of the clients' Service, and that of a forwarded port.
+pub fn host_names(broker: &Broker) -> Vec<String> {
+    let (name, host) = (child_name(broker, ""), host(broker));
+    vec![format!("{host}.cluster.local"), host, format!("{name}.{}", broker.namespace()), name, "localhost".into()]
 }
 
 /// Those of the first `count` pods.
@@ -24,11 +40,13 @@ pub fn control_addresses(broker: &Broker, count: u8) -> Vec<String> {
 
 /// One for clients, and one that gives each pod a stable name.
 pub fn both(broker: &Broker) -> [Service; 2] {
-    let clients =
-        json!({"selector": selector(broker), "ports": [{"name": "sqs", "port": SQS_PORT, "targetPort": "sqs"}]});
+    let port = |(name, port): (&str, u16)| json!({"name": name, "port": port, "targetPort": name});
+    let http = (!broker.requires_tls()).then_some(("sqs", SQS_PORT));
+    let ports: Vec<_> = http.into_iter().chain([("https", HTTPS_PORT)]).map(port).collect();
+    let clients = json!({"selector": selector(broker), "ports": ports});
     let peers = json!({
         "selector": selector(broker),
-        "ports": [{"name": "control", "port": CONTROL_PORT, "targetPort": "control"}],
+        "ports": [port(("control", CONTROL_PORT))],
         "clusterIP": "None",
         // Pods have to find each other in order to become ready.
         "publishNotReadyAddresses": true,

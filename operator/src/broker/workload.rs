@@ -5,10 +5,11 @@ use k8s_openapi::api::apps::v1::StatefulSet;
 use kube::api::ObjectMeta;
 use queuewright_control::PORT as CONTROL_PORT;
 use queuewright_crds::{Amount, Amounts, Broker};
+use queuewright_model::token_audience;
 use serde_json::{Value, json};
 
-use super::services::{HEADLESS_SUFFIX, SQS_PORT};
-use super::{child, child_name, keys, labelled, pod_spec, selector};
+use super::services::{HEADLESS_SUFFIX, HTTPS_PORT, SQS_PORT};
+use super::{child, child_name, client_tls, keys, labelled, pod_spec, selector};
 use crate::children;
 
 const VOLUME: &str = "data";
@@ -28,6 +29,9 @@ pub fn is_claim_of(broker: &Broker, claim: &str) -> bool {
 pub fn stateful_set(broker: &Broker, size: u8, image: &str, root_key_id: &str) -> StatefulSet {
     let storage_class = broker.spec.storage.as_ref().and_then(|storage| storage.storage_class_name.as_ref());
     let mut pod = pod_spec::new(broker, image, container(broker, root_key_id));
+    let certificate = pod_spec::secret_volume("tls", &client_tls::secret_name(broker), &client_tls::FILES);
+    pod_spec::mount(&mut pod, certificate, "QUEUEWRIGHT_TLS_DIR", None);
+    pod_spec::mount(&mut pod, kubernetes_credentials(), "QUEUEWRIGHT_KUBERNETES_CREDENTIALS_DIR", None);
     pod["affinity"] = spreading(broker);
     let spec = json!({
         "replicas": size,
@@ -52,6 +56,13 @@ pub fn stateful_set(broker: &Broker, size: u8, image: &str, root_key_id: &str) -
     children::with_spec(child(broker, ""), spec)
 }
 
+/// For reading the keys that sign ServiceAccounts' tokens, which any ServiceAccount may do.
+fn kubernetes_credentials() -> Value {
+    let ca = json!({"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]});
+    let sources = json!([{"serviceAccountToken": {"path": "token"}}, {"configMap": ca}]);
+    json!({"name": "kubernetes", "projected": {"sources": sources}})
+}
+
 /// Not topology spread constraints, which stop spreading over nodes where the nodes have no zone.
 fn spreading(broker: &Broker) -> Value {
     let terms = [("kubernetes.io/hostname", 100), ("topology.kubernetes.io/zone", 50)].map(|(key, weight)| {
@@ -70,7 +81,11 @@ fn container(broker: &Broker, root_key_id: &str) -> Value {
         "name": "broker",
         "command": ["queuewright", "serve"],
         "env": environment(broker, root_key_id),
-        "ports": [{"name": "sqs", "containerPort": SQS_PORT}, {"name": "control", "containerPort": CONTROL_PORT}],
+        "ports": [
+            {"name": "sqs", "containerPort": SQS_PORT},
+            {"name": "https", "containerPort": HTTPS_PORT},
+            {"name": "control", "containerPort": CONTROL_PORT},
+        ],
         // Reading a large log back is never a reason for a restart.
         "startupProbe": probe("/healthz", 1, 3600),
         "livenessProbe": probe("/healthz", 10, 6),
@@ -91,6 +106,10 @@ fn environment(broker: &Broker, root_key_id: &str) -> Vec<Value> {
         // The id is no secret. With it in the template, a new root key restarts the pods.
         ("QUEUEWRIGHT_ROOT_ACCESS_KEY_ID", root_key_id),
         ("QUEUEWRIGHT_LISTEN", &format!("0.0.0.0:{SQS_PORT}")),
+        ("QUEUEWRIGHT_HTTPS_LISTEN", &format!("0.0.0.0:{HTTPS_PORT}")),
+        ("QUEUEWRIGHT_TLS_REQUIRED", &broker.requires_tls().to_string()),
+        ("QUEUEWRIGHT_TOKEN_AUDIENCE", &token_audience(&broker.owner())),
+        ("QUEUEWRIGHT_KUBERNETES_URL", "https://kubernetes.default.svc"),
         ("QUEUEWRIGHT_CONTROL_LISTEN", &format!("0.0.0.0:{CONTROL_PORT}")),
         // The top of a volume is not ours alone: it may hold lost+found.
         ("QUEUEWRIGHT_DATA_DIR", "/data/queuewright"),

@@ -12,6 +12,7 @@ use serde_json::json;
 use crate::context::Context;
 use crate::directory::Availability;
 use crate::outcome::{NotReady, Outcome};
+use crate::resident;
 
 const FINALIZER: &str = "queuewright.dev/delete-queue";
 
@@ -46,7 +47,7 @@ async fn destroy(context: &Context, queue: &Queue, target: &ObjectRef<Broker>) -
         return Ok(false);
     }
     let release = Release { owner: queue.owner(), destroy: true };
-    let attempt: Outcome = async { Ok(super::connect(context, &broker)?.release_queue(&release).await?) }.await;
+    let attempt: Outcome = async { Ok(resident::connect(context, &broker)?.release_queue(&release).await?) }.await;
     let Err(problem) = attempt else { return Ok(true) };
     let namespace = Api::<Namespace>::all(context.client.clone()).get(queue.namespace()).await?;
     if namespace.metadata.deletion_timestamp.is_some() {

@@ -1,0 +1,175 @@
+//! The certificate of the HTTPS port: the user's own, or one from the CA in the Secret `N-broker-tls`.
+//!
+//! Running applications hold that CA, so it has no owner and keeps its key. Renewing the CA's own certificate under
+//! the same key and name leaves every copy of the old one good.
+
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::Secret;
+use queuewright_crds::Broker;
+use rcgen::{
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
+};
+use serde::{Deserialize, Serialize};
+
+use super::certificates::{failed, now};
+use super::{child_name, labelled, services};
+use crate::children::{self, entry};
+use crate::context::Context;
+use crate::outcome::{NotReady, Outcome};
+
+const SUFFIX: &str = "-tls";
+pub const CA: &str = "ca.crt";
+/// The entries that pods mount.
+pub const FILES: [&str; 2] = ["tls.crt", "tls.key"];
+const STATE: &str = "authority.json";
+
+const DAY: Duration = Duration::from_hours(24);
+const CA_LIFE: Life = Life { renew_after: DAY.saturating_mul(3650), valid_for: DAY.saturating_mul(7300) };
+/// Apple's clients accept no more than 825 days.
+const SERVER_LIFE: Life = Life { renew_after: DAY.saturating_mul(90), valid_for: DAY.saturating_mul(820) };
+
+pub fn secret_name(broker: &Broker) -> String {
+    broker.tls_secret().map_or_else(|| child_name(broker, SUFFIX), str::to_owned)
+}
+
+/// Returns what clients should trust, in PEM.
+pub async fn ensure(context: &Context, broker: &Broker) -> Outcome<String> {
+    // Not from the cache: taking a new Secret for a missing one would replace the CA.
+    let name = secret_name(broker);
+    let stored = context.api::<Secret>(broker.namespace()).get_opt(&name).await?.unwrap_or_default();
+    if broker.tls_secret().is_some() {
+        let [Some(chain), Some(_)] = FILES.map(|file| entry(&stored, file)) else {
+            // Not a stall, since cert-manager may be about to issue it.
+            let message = format!("Waiting for Secret {name} to hold tls.crt and tls.key");
+            return Err(NotReady::retrying("TlsSecretMissing", message));
+        };
+        return Ok(certificates_only(entry(&stored, CA).unwrap_or(chain)));
+    }
+    let stored = entry(&stored, STATE).and_then(|state| serde_json::from_str(state).ok());
+    let authority = Authority::at(stored, services::host_names(broker), now()).map_err(failed)?;
+    let state = serde_json::to_string(&authority).map_err(failed)?;
+    let Authority { ca, server, .. } = authority;
+    let entries = FILES.into_iter().zip([server.certificate, server.key]);
+    let entries = entries.chain([(CA, ca.certificate.clone()), (STATE, state)]);
+    let secret = children::secret(labelled(broker, children::unowned(broker, name)), entries);
+    children::ensure(context, &context.cache.secrets, secret).await?;
+    Ok(ca.certificate)
+}
+
+/// This text is published, and people put keys in the same file.
+fn certificates_only(pem: &str) -> String {
+    const BEGIN: &str = "-----BEGIN CERTIFICATE-----";
+    const END: &str = "-----END CERTIFICATE-----";
+    let bodies = pem.split(BEGIN).skip(1).filter_map(|rest| rest.split_once(END));
+    bodies.map(|(body, _)| format!("{BEGIN}{body}{END}\n")).collect()
+}
+
+struct Life {
+    renew_after: Duration,
+    valid_for: Duration,
+}
+
+impl Life {
+    fn params(&self, name: String, hosts: Vec<String>, now: Duration) -> Result<CertificateParams, rcgen::Error> {
+        let mut params = CertificateParams::new(hosts)?;
+        params.distinguished_name.push(DnType::CommonName, name);
+        // A client's clock may be behind ours.
+        params.not_before = rcgen::date_time_ymd(1970, 1, 1) + now.saturating_sub(DAY);
+        params.not_after = params.not_before + self.valid_for;
+        Ok(params)
+    }
+
+    fn is_fresh(&self, issued: &Issued, now: Duration) -> bool {
+        now.as_secs().abs_diff(issued.at) < self.renew_after.as_secs()
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Authority {
+    ca: Issued,
+    server: Issued,
+    hosts: Vec<String>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Issued {
+    /// Seconds since 1970.
+    at: u64,
+    certificate: String,
+    key: String,
+}
+
+impl Authority {
+    fn at(stored: Option<Self>, hosts: Vec<String>, now: Duration) -> Result<Self, rcgen::Error> {
+        let ca_key = stored.as_ref().map_or_else(KeyPair::generate, |stored| KeyPair::from_pem(&stored.ca.key))?;
+        let ca_name = format!("Queuewright client CA {}", hex::encode(&ca_key.public_key_raw()[1..9]));
+        let mut ca_params = CA_LIFE.params(ca_name, Vec::new(), now)?;
+        ca_params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
+        ca_params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
+        let issued = |certificate: rcgen::Certificate, key: &KeyPair| Issued {
+            at: now.as_secs(),
+            certificate: certificate.pem(),
+            key: key.serialize_pem(),
+        };
+
+        let ca = match stored.as_ref().filter(|stored| CA_LIFE.is_fresh(&stored.ca, now)) {
+            Some(stored) => stored.ca.clone(),
+            None => issued(ca_params.self_signed(&ca_key)?, &ca_key),
+        };
+        let server = match stored.filter(|stored| SERVER_LIFE.is_fresh(&stored.server, now) && stored.hosts == hosts) {
+            Some(stored) => stored.server,
+            None => {
+                let mut params = SERVER_LIFE.params("Queuewright broker".into(), hosts.clone(), now)?;
+                params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
+                params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+                // Python 3.13 and later refuse a certificate without it.
+                params.use_authority_key_identifier_extension = true;
+                let key = KeyPair::generate()?;
+                issued(params.signed_by(&key, &Issuer::new(ca_params, ca_key))?, &key)
+            }
+        };
+        Ok(Self { ca, server, hosts })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use rustls::client::WebPkiServerVerifier;
+    use rustls::client::danger::ServerCertVerifier;
+    use rustls::pki_types::pem::PemObject;
+    use rustls::pki_types::{CertificateDer, UnixTime};
+
+    use super::*;
+
+    fn trusts(client: &Authority, server: &Authority, now: Duration) -> bool {
+        let read = |issued: &Issued| CertificateDer::from_pem_slice(issued.certificate.as_bytes()).unwrap();
+        let mut roots = rustls::RootCertStore::empty();
+        roots.add(read(&client.ca)).unwrap();
+        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), provider).build().unwrap();
+        let (name, now) = ("a.b.svc".try_into().unwrap(), UnixTime::since_unix_epoch(now));
+        verifier.verify_server_cert(&read(&server.server), &[], &name, &[], now).is_ok()
+    }
+
+    #[test]
+    fn a_client_with_the_first_ca_trusts_every_renewal() {
+        let at = |stored: Option<&Authority>, now| Authority::at(stored.cloned(), vec!["a.b.svc".into()], now).unwrap();
+        let (start, first) = (now(), at(None, now()));
+        assert!(at(Some(&first), start + DAY * 89) == first);
+        for (days, is_ca_renewed) in [(91, false), (3651, true)] {
+            let renewed = at(Some(&first), start + DAY * days);
+            assert!(renewed.server.key != first.server.key && (renewed.ca != first.ca) == is_ca_renewed);
+            assert!(trusts(&first, &renewed, start + DAY * (days + 800)));
+        }
+        assert!(!trusts(&first, &at(None, start), start));
+    }
+
+    #[test]
+    fn a_key_in_the_users_certificate_file_is_not_published() {
+        let Issued { certificate, key, .. } = Authority::at(None, Vec::new(), now()).unwrap().ca;
+        assert_eq!(certificates_only(&[&*key, &certificate, &key, &certificate].concat()), certificate.repeat(2));
+    }
+}

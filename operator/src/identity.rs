@@ -1,0 +1,68 @@
+//! The Identity reconciler: tells the broker of it, and writes its Secret. The Broker's sweep ends the keys of one
+//! that is gone, so it needs no finalizer.
+
+use std::sync::Arc;
+
+use kube::runtime::controller::Action;
+use kube::runtime::reflector::ObjectRef;
+use queuewright_crds::{Broker, Identity, IdentityStatus};
+use queuewright_model::Owner;
+
+use crate::broker;
+use crate::children::{self, entry};
+use crate::context::Context;
+use crate::outcome::{NotReady, Outcome};
+use crate::resident::{self, Resident};
+use crate::status::{self, Reported};
+
+pub async fn reconcile(identity: Arc<Identity>, context: Arc<Context>) -> Action {
+    if identity.metadata.deletion_timestamp.is_some() {
+        return Action::await_change();
+    }
+    let target = identity.broker(&context.options);
+    let _turn = context.directory.turn(&target).await;
+    let mut status = identity.status();
+    let outcome = declare(&context, &identity, &target, &mut status).await;
+    status::report(&context, &*identity, status, outcome).await
+}
+
+async fn declare(
+    context: &Context,
+    identity: &Identity,
+    target: &ObjectRef<Broker>,
+    status: &mut IdentityStatus,
+) -> Outcome {
+    let desired = identity.desired(target.namespace.as_deref().unwrap_or_default())?;
+    let broker = resident::find_broker(context, identity).await?;
+    let answer = resident::connect(context, &broker)?.declare_identity(&desired).await;
+    let key = resident::after_declaring(context, identity, answer)?;
+    status.broker = Some(resident::describe(target));
+
+    let name = format!("{}-identity", identity.name());
+    let before = context.cache.secrets.get(&ObjectRef::new(&name).within(identity.namespace()));
+    let mut variables = key.environment(&broker::endpoint(&broker), &broker.account().region);
+    let mut outcome = Ok(());
+    for (variable, queue) in identity.queue_urls() {
+        let url = queue_url(context, &broker, &queue).or_else(|| {
+            let message = format!("Waiting for Queue {queue} to be on Broker {}", resident::describe(target));
+            outcome = Err(NotReady::waiting("QueueNotFound", message));
+            Some(entry(before.as_ref()?, variable)?.to_owned())
+        });
+        variables.extend(url.map(|url| (variable, url)));
+    }
+    // A pod reads its variables once, so it is better that it waits for the Secret than that it starts with one
+    // missing. But a Secret that exists must follow the key.
+    if outcome.is_ok() || before.is_some() {
+        let secret = children::secret(children::owned(identity, name.clone()), variables);
+        children::ensure(context, &context.cache.secrets, secret).await?;
+        status.secret_name = Some(name);
+    }
+    outcome
+}
+
+/// Only of a Queue that the broker has accepted: until then its SQS name may be someone else's.
+fn queue_url(context: &Context, broker: &Broker, queue: &Owner) -> Option<String> {
+    let queue = context.cache.queues.get(&ObjectRef::new(&queue.name).within(&queue.namespace))?;
+    let is_there = queue.belongs_on(broker, &context.options) && queue.status.as_ref()?.url.is_some();
+    is_there.then(|| broker.account().queue_url(&broker::endpoint(broker), &queue.sqs_name()))
+}

@@ -1,0 +1,71 @@
+//! What Queues and Identities have in common: each lives on one Broker, which it has to find and call.
+
+mod placement;
+
+use std::sync::Arc;
+
+use kube::api::PostParams;
+use kube::runtime::reflector::ObjectRef;
+use queuewright_control::Client;
+use queuewright_crds::Broker;
+
+pub use self::placement::{Resident, describe};
+use crate::broker;
+use crate::context::Context;
+use crate::directory::Availability;
+use crate::outcome::{NotReady, Outcome};
+
+pub async fn find_broker(context: &Context, resident: &impl Resident) -> Outcome<Arc<Broker>> {
+    let (target, namespace) = (&resident.broker(&context.options), resident.home());
+    let name = describe(target);
+    match context.cache.brokers.get(target).filter(|broker| broker.metadata.deletion_timestamp.is_none()) {
+        Some(broker) if broker.allows(namespace) => Ok(broker),
+        Some(_) => Err(NotReady::waiting(
+            "NamespaceNotAllowed",
+            format!("Broker {name} does not list the namespace {namespace} in its allowedNamespaces"),
+        )),
+        None if resident.makes_its_broker(&context.options) => {
+            let mut broker = Broker::default();
+            broker.metadata.name = Some(target.name.clone());
+            broker.metadata.namespace = target.namespace.clone();
+            broker.spec.replicas = broker::recorded_size(context, &broker).await?.map(i64::from);
+            context.api(namespace).create(&PostParams::default(), &broker).await?;
+            Err(NotReady::outdated())
+        }
+        None => Err(NotReady::waiting("BrokerNotFound", format!("Waiting for Broker {name} to be applied"))),
+    }
+}
+
+/// Says no more of a Broker's trouble than its reason, because the resource may be a tenant's.
+pub fn connect(context: &Context, broker: &Broker) -> Outcome<Arc<Client>> {
+    let name = describe(&ObjectRef::from_obj(broker));
+    match context.directory.get(broker) {
+        Some(Availability::Serving { client, .. }) => Ok(client),
+        Some(Availability::Starting) => {
+            Err(NotReady::waiting("BrokerNotReady", format!("Waiting for Broker {name} to serve")))
+        }
+        Some(Availability::Stalled { reason }) => Err(NotReady::waiting(
+            "BrokerStalled",
+            format!("Broker {name} is stalled ({reason}); its status says what to do"),
+        )),
+        None => Err(NotReady::outdated()),
+    }
+}
+
+/// Passes on the broker's answer, unless the resource or its leave to be there went during the call.
+pub fn after_declaring<R: Resident, T>(
+    context: &Context,
+    resident: &R,
+    answer: Result<T, queuewright_control::Error>,
+) -> Outcome<T> {
+    let target = resident.broker(&context.options);
+    let now = R::cache(context).get(&ObjectRef::from_obj(resident)).filter(|now| now.meta().uid == resident.meta().uid);
+    let still_belongs = now
+        .zip(context.cache.brokers.get(&target))
+        .is_some_and(|(now, broker)| now.belongs_on(&broker, &context.options));
+    // The Broker's reconciler sweeps up after a late call, and finds a pod that is in touch after a failed one.
+    if !still_belongs || answer.is_err() {
+        context.wake.broker(target);
+    }
+    if still_belongs { Ok(answer?) } else { Err(NotReady::outdated()) }
+}
