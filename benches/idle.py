@@ -70,7 +70,7 @@ def queues_and_polls(home: Path) -> Iterator[Figure]:
 
         address, before, started = urlsplit(sqs.endpoint), memory_bytes(broker), time.monotonic()
         for number, request in enumerate(requests):
-            # Spread out, since polls that end together are cheaper to answer.
+            # Spread out, as real consumers are.
             time.sleep(max(0, started + number / COUNT * POLL_SECONDS / 2 - time.monotonic()))
             connection = connections.enter_context(socket.create_connection((address.hostname, address.port)))
             connection.sendall(request)
@@ -82,4 +82,4 @@ def queues_and_polls(home: Path) -> Iterator[Figure]:
         before_renewal = cpu_seconds(broker)
         renew(polls, COUNT)
         renewing = 100 * (cpu_seconds(broker) - before_renewal) / POLL_SECONDS
-        yield Figure("CPU, with each poll renewed every 20 s", renewing, "% of a core")
+        yield Figure("CPU, with each poll renewed every 20 s", renewing, "% of a core", at_most=2)

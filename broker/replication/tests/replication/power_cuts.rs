@@ -106,7 +106,7 @@ async fn survive_cuts(seed: u64, syncs_lie: bool) -> Result<(), Box<dyn AnyError
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn no_acknowledged_send_is_lost_and_no_acknowledged_delete_is_undone() {
-    let seeds = std::env::var("POWER_CUT_SEEDS").map_or(2, |count| count.parse().unwrap());
+    let seeds = std::env::var("QUEUEWRIGHT_TEST_SEEDS").map_or(2, |count| count.parse().unwrap());
     for seed in 0..seeds {
         survive_cuts(seed, false).await.unwrap();
     }
