@@ -181,6 +181,8 @@ def test_a_lost_majority_is_recovered_on_order_and_another_clusters_volume_is_le
     status = space.wait("Broker", "main", "VolumeOfAnotherCluster")["status"]
     assert status["clusterId"] != old
     space.wait("Queue", "jobs")
+    # Once the kubelet has passed that on, the other survivor leaves the Service.
+    eventually(lambda: not space.get("Pod", other)["status"]["containerStatuses"][0]["ready"], "it to be fenced off")
     assert f"pod {other} holds the data of {old}" in follow_advice(space, "VolumeOfAnotherCluster")
     assert settled(space, 5)["clusterId"] == status["clusterId"]
     assert queue.drain() == ["kept"]

@@ -4,7 +4,7 @@ import shutil
 
 from harness import Stopwatch, eventually, let_broker_notice
 from harness.errors import NO_QUEUE, refused
-from harness.operations import UNAVAILABLE
+from harness.operations import UNAVAILABLE, last_words
 from harness.queue import bodies
 
 
@@ -93,3 +93,22 @@ def test_the_documented_recovery_from_a_lost_majority(cluster):
     survivor.lose()
     cluster.leader()
     assert bodies(queue.through(returning.client()).drain()) == [*texts, "after"]
+
+
+def test_a_retired_cluster_serves_no_client_until_it_is_taken_off_the_list(cluster, tmp_path):
+    retired = tmp_path / "retired"
+    cluster.flags = ["--retired-clusters", retired]
+    [replica] = cluster.add(1)
+    cluster.run("init", replica)
+    queue = replica.client().new_queue()
+    queue.send("kept")
+    retired.write_text(f"{'0' * 32}\r\n{replica.status()['cluster_id'].upper()}\r\n")
+    assert "replaced" in last_words(replica)
+    replica.start()
+    eventually(lambda: "serves no client" in replica.log.read_text())
+    with refused(UNAVAILABLE):
+        queue.send("refused")
+    assert not replica.is_ready()
+    retired.write_text("")
+    eventually(replica.is_ready)
+    assert bodies(queue.drain()) == ["kept"]

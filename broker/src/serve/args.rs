@@ -98,6 +98,15 @@ pub struct Args {
         help_heading = "Cluster"
     )]
     pub control_tls_dir: Option<PathBuf>,
+    /// Lists the ids of clusters that a recovery or a restore has replaced. A replica of one of them serves no client
+    #[arg(
+        long,
+        env = "QUEUEWRIGHT_RETIRED_CLUSTERS",
+        requires = "control_listen",
+        value_name = "FILE",
+        help_heading = "Cluster"
+    )]
+    pub retired_clusters: Option<PathBuf>,
 
     #[command(flatten)]
     pub limits: crate::http::Limits,

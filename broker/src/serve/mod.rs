@@ -4,6 +4,7 @@ mod args;
 mod control;
 mod manifests;
 mod rebirth;
+mod retired;
 
 use std::convert::Infallible;
 use std::io::Write;
@@ -135,6 +136,11 @@ impl Server {
     async fn serve_clients(&self, node: &Node, cipher: Cipher) -> anyhow::Result<Infallible> {
         let Self { args, account, endpoint, front, .. } = self;
         node.ready().await;
+        let list = args.retired_clusters.as_deref();
+        if retired::is_retired(node, list)? {
+            tracing::error!("this volume belongs to a cluster that has been replaced, so it serves no client");
+            retired::until(false, node, list).await?;
+        }
         let tokens = secrecy::unlock(node, &cipher, &args.data_dir).await?;
         let root_key = match args.root_access_key_id.clone().zip(args.root_secret_access_key.clone()) {
             _ if args.no_auth => None,
@@ -165,7 +171,10 @@ impl Server {
         let _ = writeln!(std::io::stdout(), "Queuewright is serving SQS at {endpoint}");
 
         let cipher = &front.handler.wait().await.cipher;
-        Ok(secrecy::follow_keyring(node, cipher, args.keyring.as_deref(), &args.data_dir).await)
+        tokio::select! {
+            never = secrecy::follow_keyring(node, cipher, args.keyring.as_deref(), &args.data_dir) => Ok(never),
+            listed = retired::until(true, node, list) => listed.and(Err(anyhow!("this cluster has been replaced by another"))),
+        }
     }
 }
 

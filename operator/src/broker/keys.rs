@@ -17,6 +17,8 @@ use crate::outcome::{NotReady, Outcome};
 pub const SUFFIX: &str = "-keys";
 pub const KEYRING: &str = "keyring";
 pub const ROOT_SECRET: &str = "root-secret-access-key";
+/// The ids that the data had before, one on a line. Pods read it, and serve no client from a volume with one of them.
+pub const RETIRED: &str = "retired-cluster-ids";
 const ROOT_ID: &str = "root-access-key-id";
 const CLUSTER_ID: &str = "cluster-id";
 const SIZE: &str = "replicas";
@@ -50,6 +52,7 @@ impl Keys {
             Some((id, secret)) => AccessKey { id: id.into(), secret: secret.into() },
             None => generate_access_key(),
         };
+        secret.data.get_or_insert_default().entry(RETIRED.to_owned()).or_default();
         put(&mut secret, ROOT_ID, root.id.clone());
         put(&mut secret, ROOT_SECRET, root.secret.clone());
 
@@ -77,7 +80,10 @@ impl Keys {
     }
 
     pub async fn record_cluster_id(&mut self, context: &Context, cluster_id: &str) -> Outcome {
-        self.record(context, [(CLUSTER_ID, Some(cluster_id.to_owned())), (FOUNDER, None)]).await?;
+        let earlier = entry(&self.secret, RETIRED).into_iter().flat_map(str::lines).chain(self.cluster_id());
+        let retired = earlier.filter(|id| *id != cluster_id).map(|id| format!("{id}\n")).collect();
+        self.record(context, [(CLUSTER_ID, Some(cluster_id.to_owned())), (RETIRED, Some(retired)), (FOUNDER, None)])
+            .await?;
         let (namespace, secret) = (self.secret.namespace(), self.secret.name_any());
         tracing::info!(namespace, secret, cluster_id, "recorded the id of a Broker's data");
         Ok(())

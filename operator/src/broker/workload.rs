@@ -32,6 +32,8 @@ pub fn stateful_set(broker: &Broker, size: u8, image: &str, root_key_id: &str) -
     let certificate = pod_spec::secret_volume("tls", &client_tls::secret_name(broker), &client_tls::FILES);
     pod_spec::mount(&mut pod, certificate, "QUEUEWRIGHT_TLS_DIR", None);
     pod_spec::mount(&mut pod, kubernetes_credentials(), "QUEUEWRIGHT_KUBERNETES_CREDENTIALS_DIR", None);
+    let retired = pod_spec::secret_volume("retired", &child_name(broker, keys::SUFFIX), &[keys::RETIRED]);
+    pod_spec::mount(&mut pod, retired, "QUEUEWRIGHT_RETIRED_CLUSTERS", Some(keys::RETIRED));
     pod["affinity"] = spreading(broker);
     let spec = json!({
         "replicas": size,

@@ -13,6 +13,7 @@ fn conditional(condition: &Value) -> String {
 fn allows(caller: &Caller, policy: &str) -> bool {
     let tags = |pairs: &[(&str, &str)]| pairs.iter().map(|&(key, value)| (key.into(), value.into())).collect::<Tags>();
     let context = Context {
+        granted: false,
         now_secs: 1_800_000_000,
         source_ip: "::ffff:192.0.2.7".parse().ok(),
         secure_transport: false,
