@@ -85,7 +85,7 @@ spec:
                 - name
                 type: object
               keyGeneration:
-                description: "Raise it to put a new key in the Secret. The key of the number just before stays valid, so that running pods do not fail, and older ones stop. Lowering it changes nothing. Default: `1`."
+                description: "Raise it to put a new key in the Secret. The key of the number just before stays valid, so that running pods do not fail, and older ones stop. Lowering it keeps the keys. Default: `1`."
                 format: int64
                 type: integer
                 x-kubernetes-validations:
@@ -100,7 +100,9 @@ spec:
                   type: string
                 description: >-
                   More variables for the Secret. Each holds the URL of a Queue on the same
-                  Broker, given as `name` or as `namespace/name`. This grants nothing.
+                  Broker, given as `name` or as `namespace/name`. This grants nothing. Unless the
+                  Identity is in the Broker's namespace, a Queue of another namespace must name it in its
+                  `accessPolicy`.
                 maxProperties: 256
                 type: object
                 x-kubernetes-validations:

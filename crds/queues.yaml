@@ -174,7 +174,7 @@ spec:
                 maxLength: 1024
                 type: string
               keyGeneration:
-                description: "Raise it to put a new key in the Secret. The key of the number just before stays valid, so that running pods do not fail, and older ones stop. Lowering it changes nothing. Default: `1`."
+                description: "Raise it to put a new key in the Secret. The key of the number just before stays valid, so that running pods do not fail, and older ones stop. Lowering it keeps the keys. Default: `1`."
                 format: int64
                 type: integer
                 x-kubernetes-validations:

@@ -52,6 +52,10 @@ impl PolicyDocument {
         let text = match self.0.clone() {
             Value::String(text) => text,
             mut document => {
+                if let Some(key) = mangled_account(&document, "") {
+                    let message = format!("{key} must be in quotes, since YAML changes a number that starts with 0");
+                    return Err(Invalid { field: field.to_owned(), message });
+                }
                 // The API server sorts keys, and the loader has to agree with it.
                 document.sort_all_objects();
                 document.to_string()
@@ -59,6 +63,19 @@ impl PolicyDocument {
         };
         let invalid = |cause: PolicyError| Invalid { field: field.to_owned(), message: cause.to_string() };
         parse(&text).map(|policy| policy.text().to_owned()).map_err(invalid)
+    }
+}
+
+/// The key of an account id that has become a shorter number, which would match no account.
+fn mangled_account<'a>(value: &'a Value, key: &'a str) -> Option<&'a str> {
+    match value {
+        Value::Object(members) => members.iter().find_map(|(key, value)| mangled_account(value, key)),
+        Value::Array(items) => items.iter().find_map(|item| mangled_account(item, key)),
+        Value::Number(number) if !model::is_account_id(&number.to_string()) => {
+            let lower = key.to_lowercase();
+            (lower.starts_with("aws:") && (lower.ends_with("account") || lower.ends_with("owner"))).then_some(key)
+        }
+        _ => None,
     }
 }
 

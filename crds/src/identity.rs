@@ -27,10 +27,11 @@ pub struct IdentitySpec {
     /// The Broker that the key is for. Default: as for a Queue.
     pub broker_ref: Option<BrokerRef>,
     /// More variables for the Secret. Each holds the URL of a Queue on the same Broker, given as `name` or as
-    /// `namespace/name`. This grants nothing.
+    /// `namespace/name`. This grants nothing. Unless the Identity is in the Broker's namespace, a Queue of another
+    /// namespace must name it in its `accessPolicy`.
     pub queue_urls: Option<BTreeMap<String, String>>,
     /// Raise it to put a new key in the Secret. The key of the number just before stays valid, so that running pods do
-    /// not fail, and older ones stop. Lowering it changes nothing. Default: `1`.
+    /// not fail, and older ones stop. Lowering it keeps the keys. Default: `1`.
     pub key_generation: Option<i64>,
     /// An AWS identity policy, as YAML or as a JSON string.
     pub policy: Option<PolicyDocument>,

@@ -59,7 +59,7 @@ pub struct QueueSpec {
     /// The SQS name, where it cannot be the resource's name. Default: the resource's name.
     pub queue_name: Option<String>,
     /// Raise it to put a new key in the Secret. The key of the number just before stays valid, so that running pods do
-    /// not fail, and older ones stop. Lowering it changes nothing. Default: `1`.
+    /// not fail, and older ones stop. Lowering it keeps the keys. Default: `1`.
     pub key_generation: Option<i64>,
     /// Past either limit the queue refuses sends, so that it cannot crowd out others on its Broker.
     pub limits: Option<Limits>,

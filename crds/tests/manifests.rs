@@ -198,6 +198,15 @@ fn an_error_names_file_line_and_field() {
         (manifest("queue", "a", ""), "q.yaml:2: kind: must be Queue, Broker or Identity"),
         (queue("a", "").replace("v1alpha1", "v1"), "q.yaml:1: apiVersion: must be queuewright.dev/v1alpha1"),
         ("kind: Queue".into(), "q.yaml:1: apiVersion: must be"),
+        (queue("a", "").replace("queuewright.dev/", ""), "q.yaml:1: apiVersion: must be"),
+        (queue("a", "").replace("queuewright", "queuewrite"), "q.yaml:1: apiVersion: must be"),
+        (
+            queue(
+                "a",
+                "accessPolicy: {document: {Statement: {Effect: Deny, Principal: '*', Action: 'sqs:*', Condition: {StringEquals: {'aws:SourceAccount': 012345670123}}}}}",
+            ),
+            "q.yaml:4: spec.accessPolicy.document: aws:SourceAccount must be in quotes",
+        ),
         (queue("a", "").repeat(2), "q.yaml:8: metadata.name: Queue default/a is already declared at q.yaml:3"),
         (
             queue("a.fifo", "") + &queue("b", "type: FIFO, queueName: a"),

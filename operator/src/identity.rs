@@ -6,7 +6,7 @@ use std::sync::Arc;
 use kube::runtime::controller::Action;
 use kube::runtime::reflector::ObjectRef;
 use queuewright_crds::{Broker, Identity, IdentityStatus};
-use queuewright_model::Owner;
+use queuewright_model::{Grantee, Owner};
 
 use crate::broker;
 use crate::children::{self, entry};
@@ -43,8 +43,8 @@ async fn declare(
     let mut variables = key.environment(&broker::endpoint(&broker), &broker.account().region);
     let mut outcome = Ok(());
     for (variable, queue) in identity.queue_urls() {
-        let url = queue_url(context, &broker, &queue).or_else(|| {
-            let message = format!("Waiting for Queue {queue} to be on Broker {}", resident::describe(target));
+        let url = queue_url(context, &broker, &desired.owner, &queue).or_else(|| {
+            let message = format!("Waiting for Queue {queue} to be on Broker {} and, if it is in another namespace, to name this Identity in its accessPolicy", resident::describe(target));
             outcome = Err(NotReady::waiting("QueueNotFound", message));
             Some(entry(before.as_ref()?, variable)?.to_owned())
         });
@@ -60,9 +60,13 @@ async fn declare(
     outcome
 }
 
-/// Only of a Queue that the broker has accepted: until then its SQS name may be someone else's.
-fn queue_url(context: &Context, broker: &Broker, queue: &Owner) -> Option<String> {
+/// Only of a Queue that the broker has accepted: until then its SQS name may be someone else's. A tenant learns
+/// nothing of another's Queue unless that Queue names the Identity.
+fn queue_url(context: &Context, broker: &Broker, identity: &Owner, queue: &Owner) -> Option<String> {
     let queue = context.cache.queues.get(&ObjectRef::new(&queue.name).within(&queue.namespace))?;
     let is_there = queue.belongs_on(broker, &context.options) && queue.status.as_ref()?.url.is_some();
-    is_there.then(|| broker.account().queue_url(&broker::endpoint(broker), &queue.sqs_name()))
+    let is_trusted = [queue.namespace(), broker.namespace()].contains(&identity.namespace.as_str());
+    let is_named = || queue.desired().is_ok_and(|desired| desired.access.names(&Grantee::Identity(identity.clone())));
+    (is_there && (is_trusted || is_named()))
+        .then(|| broker.account().queue_url(&broker::endpoint(broker), &queue.sqs_name()))
 }

@@ -94,7 +94,8 @@ def test_tenants_share_a_broker_and_reach_only_what_they_are_granted(cluster, sp
             policy = grant("clerk", "Send", namespace=mail.name)
             home.apply(manifest("Queue", name, accessPolicy=policy, **on_main))
         shop.apply(manifest("Queue", "private", accessPolicy=grant("clerk", "Consume"), **on_main))
-        urls = {name: f"{home.name}/{name}" for name, home in (homes | {"private": shop}).items()}
+        urls = {name: f"{home.name}/{name}" for name, home in homes.items()}
+        mail.apply(manifest("Identity", "snoop", queueUrls={"URL": f"{shop.name}/private"}, **on_main))
         mail.apply(manifest("Identity", "clerk", queueUrls=urls, **on_main))
         clerk = identity(mail, "clerk", "orders")
         client = clerk.client()
@@ -105,6 +106,8 @@ def test_tenants_share_a_broker_and_reach_only_what_they_are_granted(cluster, sp
         # The grant on `private` is for a clerk of its own namespace.
         private = shop.sqs("private-queue")
         private.send("kept")
+        mail.wait("Identity", "snoop", "QueueNotFound")
+        assert not mail.get("Secret", "snoop-identity")
         assert clerk.replace(QUEUE_URL=private.url).is_refused()
         assert sorted(clerk.queue_names()) == sorted(homes)
         everything = {"Statement": {"Effect": "Allow", "Action": "sqs:*", "Resource": "*"}}
@@ -200,3 +203,15 @@ def test_https_can_be_required_and_ones_own_certificate_and_keyring_change_witho
     queue.send("under key 2")
     assert sorted(queue.drain()) == ["under key 1", "under key 2"]
     assert space.get("Pod", "main-broker-0")["status"]["containerStatuses"] == pod["status"]["containerStatuses"]
+
+
+def test_a_deleted_identitys_key_ends_even_while_its_broker_cannot_be_reconciled(space):
+    on_main = {"brokerRef": {"name": "main"}}
+    space.apply(manifest("Broker", "main"), manifest("Queue", "jobs", accessPolicy=grant("app", "Send"), **on_main))
+    space.apply(manifest("Identity", "app", queueUrls={"URL": "jobs"}, **on_main))
+    app = identity(space, "app")
+    app.send("before")
+    space.patch("Broker", "main", {"spec": {"tls": {"secretName": "absent"}}})
+    space.wait("Broker", "main", "TlsSecretMissing")
+    space.delete("Identity", "app")
+    eventually(app.is_refused, "the key to end")

@@ -186,3 +186,30 @@ def test_a_lost_majority_is_recovered_on_order_and_another_clusters_volume_is_le
     assert f"pod {other} holds the data of {old}" in follow_advice(space, "VolumeOfAnotherCluster")
     assert settled(space, 5)["clusterId"] == status["clusterId"]
     assert queue.drain() == ["kept"]
+
+
+def test_an_edit_restarts_no_pod_while_another_is_down(cluster, space):
+    cluster.require_own_network()
+    space.apply(manifest("Broker", "main", replicas=3))
+    settled(space, 3)
+
+    def running():
+        return [space.get("Pod", f"main-broker-{ordinal}")["metadata"] for ordinal in (1, 2)]
+
+    def has_the_edit():
+        found = space.get("StatefulSet", "main-broker")
+        seen = found["status"]["observedGeneration"] == found["metadata"]["generation"]
+        return seen and "123m" in json.dumps(found["spec"]["template"])
+
+    before = [pod["uid"] for pod in running()]
+    cluster.kubectl("cordon", "testcluster")
+    try:
+        space.delete("Pod", "main-broker-0")
+        space.wait("Broker", "main", "PodNotReady")
+        space.patch("Broker", "main", {"spec": {"resources": {"requests": {"cpu": "123m"}}}})
+        eventually(has_the_edit, "the StatefulSet's controller to act on the edit")
+        assert [pod["uid"] for pod in running() if "deletionTimestamp" not in pod] == before
+    finally:
+        cluster.kubectl("uncordon", "testcluster")
+    settled(space, 3)
+    assert all("123m" in json.dumps(space.get("Pod", pod)["spec"]) for pod in space.broker_pods("main"))

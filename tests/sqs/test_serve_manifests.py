@@ -228,3 +228,24 @@ def test_a_bad_manifest_names_file_line_and_field_and_changes_nothing(broker, ap
 
 def test_a_missing_file_is_named(broker, path):
     assert str(path) in broker.refusal()
+
+
+def test_a_name_passes_to_another_namespace_only_when_its_queue_may_be_deleted(broker, apply, path):
+    apply(manifest("jobs")).queue("jobs").send()
+    broker.stop()
+    path.write_text(yaml.safe_dump(manifest("jobs", "mail")))
+    assert "deletionPolicy" in broker.refusal()
+    assert apply(manifest("jobs", deletionPolicy="Delete")).queue("jobs").counts() == (1, 0, 0)
+    assert apply(manifest("jobs", "mail")).queue("jobs").counts() == (0, 0, 0)
+
+
+def test_a_change_of_region_is_refused_while_a_stored_policy_names_the_old_one(new_broker):
+    broker = new_broker()
+    broker.start().client().new_queue("guarded").AddPermission(Label="l", AWSAccountIds=["1" * 12], Actions=["*"])
+    broker.stop()
+    broker.flags = ["--region", "eu-west-1"]
+    assert "Policy of queue guarded" in broker.refusal()
+    broker.flags = []
+    broker.start().client().queue("guarded").set(Policy="")
+    broker.flags = ["--region", "eu-west-1"]
+    assert "eu-west-1" in broker.restart().but(region="eu-west-1").queue("guarded").attributes()["QueueArn"]

@@ -14,6 +14,13 @@ pub struct AccessPolicy {
     pub document: Option<String>,
 }
 
+impl AccessPolicy {
+    pub fn names(&self, grantee: &Grantee) -> bool {
+        self.grants.iter().any(|grant| grant.grantee == *grantee)
+            || self.document.as_ref().is_some_and(|text| text.contains(&format!(":user/{grantee}\"")))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Grant {
     pub grantee: Grantee,

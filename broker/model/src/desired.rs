@@ -40,7 +40,7 @@ pub struct DesiredQueue {
     pub tags: Tags,
     pub access: AccessPolicy,
     /// From 1. Raising it makes a new key. The key of the generation just before stays valid, so that running pods do
-    /// not fail, and all older ones stop at once. A lower number than the broker has seen changes nothing.
+    /// not fail, and all older ones stop at once. Lowering it keeps the keys, and the next raise counts from there.
     pub key_generation: u32,
     pub deletion_policy: DeletionPolicy,
 }

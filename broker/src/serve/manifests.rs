@@ -6,36 +6,11 @@ use std::path::Path;
 use anyhow::{anyhow, bail};
 use futures::future::try_join_all;
 use queuewright_crds::manifests::{ManifestIdentity, Manifests};
-use queuewright_model::{Account, DeletionPolicy, DesiredQueue, Rejection};
+use queuewright_model::{DeletionPolicy, DesiredQueue, ManagedQueue, Rejection};
 use queuewright_state::StoredKey;
 
-use super::Args;
 use crate::broker::Broker;
 use crate::data_dir;
-
-/// A flag and a Broker manifest may each state the account and region, but they may not disagree.
-pub fn account(args: &Args, manifests: Option<&Manifests>) -> anyhow::Result<Account> {
-    let choose = |flag: &str, given: &Option<String>, stated: Option<&String>, default: &str| match (given, stated) {
-        (Some(given), Some(stated)) if given != stated => {
-            bail!("{flag} is {given}, but a Broker manifest says {stated}")
-        }
-        _ => Ok(given.as_ref().or(stated).map_or(default, String::as_str).to_owned()),
-    };
-    Ok(Account {
-        id: choose(
-            "--account-id",
-            &args.account_id,
-            manifests.and_then(|all| all.account_id.as_ref()),
-            Account::DEFAULT_ID,
-        )?,
-        region: choose(
-            "--region",
-            &args.region,
-            manifests.and_then(|all| all.region.as_ref()),
-            Account::DEFAULT_REGION,
-        )?,
-    })
-}
 
 pub async fn apply(broker: &Broker, manifests: &Manifests, data_dir: &Path, endpoint: &str) -> anyhow::Result<()> {
     apply_queues(broker, &manifests.queues, data_dir, endpoint).await?;
@@ -67,16 +42,32 @@ async fn apply_identities(
 }
 
 async fn apply_queues(broker: &Broker, queues: &[DesiredQueue], data_dir: &Path, endpoint: &str) -> anyhow::Result<()> {
-    let refuse = |desired: &DesiredQueue, rejection: Rejection| {
-        anyhow!("Queue {} cannot be applied as {}: {rejection}", desired.owner, desired.name)
-    };
+    let declared: BTreeSet<_> = queues.iter().map(|desired| &desired.owner).collect();
+    let mut gone = broker.managed_queues().await?;
+    gone.retain(|queue| !declared.contains(&queue.owner));
+    if queues.is_empty() {
+        tracing::warn!("--queues holds no Queue. That may be a wrong path or a cut file, so no queue is deleted");
+    }
+    let is_doomed = |queue: &ManagedQueue| queue.deletion_policy == DeletionPolicy::Delete && !queues.is_empty();
+
     // Look for conflicts with what is stored before changing anything.
     let no_key = StoredKey { id: String::new(), sealed_secret: Vec::new() };
     for desired in queues {
-        if let Some(Err(rejection)) = broker.node.read(|state| state.already_declared(desired, &no_key)) {
-            return Err(refuse(desired, rejection));
+        match broker.node.read(|state| state.already_declared(desired, &no_key)) {
+            Some(Err(Rejection::NameTaken { .. }))
+                if gone.iter().any(|old| old.name == desired.name && is_doomed(old)) => {}
+            Some(Err(rejection)) => return Err(refuse(desired, rejection)),
+            _ => {}
         }
     }
+    for queue in gone {
+        let destroy = is_doomed(&queue);
+        let fate = if destroy { "deleted" } else { "retained" };
+        tracing::info!("Queue {} has no manifest, so {} is {fate}", queue.owner, queue.name);
+        let _ = std::fs::remove_file(data_dir::env_path(data_dir, &queue.owner, "queue"));
+        broker.release(queue.owner, destroy).await?;
+    }
+
     // The first round makes every queue, so that the second can make every dead-letter link.
     let declare_all = || try_join_all(queues.iter().map(|desired| broker.declare(desired)));
     declare_all().await?;
@@ -91,21 +82,17 @@ async fn apply_queues(broker: &Broker, queues: &[DesiredQueue], data_dir: &Path,
         data_dir::write_env(&path, &variables)?;
         tracing::info!("queue {} is ready, and its key is in {}", desired.name, path.display());
     }
-
-    if queues.is_empty() {
-        tracing::warn!("--queues holds no Queue. That may be a wrong path or a cut file, so no queue is deleted");
-    }
-    let declared: BTreeSet<_> = queues.iter().map(|desired| &desired.owner).collect();
-    for gone in broker.managed_queues().await?.into_iter().filter(|queue| !declared.contains(&queue.owner)) {
-        let destroy = gone.deletion_policy == DeletionPolicy::Delete && !queues.is_empty();
-        tracing::info!(
-            "Queue {} has no manifest, so {} is {}",
-            gone.owner,
-            gone.name,
-            if destroy { "deleted" } else { "retained" }
-        );
-        let _ = std::fs::remove_file(data_dir::env_path(data_dir, &gone.owner, "queue"));
-        broker.release(gone.owner, destroy).await?;
-    }
     Ok(())
+}
+
+fn refuse(desired: &DesiredQueue, rejection: Rejection) -> anyhow::Error {
+    let advice = match rejection {
+        Rejection::NameTaken { owner: Some(_) } => {
+            "Keep that namespace and name or, to give up its messages, first start once with its deletionPolicy set to Delete"
+        }
+        Rejection::NameTaken { owner: None } => "Delete that queue first, or choose another name",
+        Rejection::OwnsAnother { .. } => "Give the manifest another metadata.name, which makes a new queue",
+        Rejection::TooManyQueues => "Delete some first",
+    };
+    anyhow!("Queue {} cannot be applied as {}: {rejection}. {advice}", desired.owner, desired.name)
 }

@@ -1,5 +1,6 @@
 //! `queuewright serve`: starting a broker's parts in order, and stopping them in order.
 
+mod account;
 mod args;
 mod control;
 mod manifests;
@@ -43,7 +44,7 @@ struct Server {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let told_to_stop = signals::told_to_stop()?;
     let manifests = args.queues.as_deref().map(queuewright_crds::manifests::load).transpose()?;
-    let account = manifests::account(&args, manifests.as_ref())?;
+    let account = account::choose(&args, manifests.as_ref())?;
     let disk = Arc::new(Directory::lock(&data_dir::shard(&args.data_dir)).with_context(|| in_data_dir(&args))?);
 
     // The ports open first, so that health checks pass during a long replay.
@@ -142,6 +143,7 @@ impl Server {
             retired::until(false, node, list).await?;
         }
         let tokens = secrecy::unlock(node, &cipher, &args.data_dir).await?;
+        account::check_unchanged(account, node, &args.data_dir)?;
         let root_key = match args.root_access_key_id.clone().zip(args.root_secret_access_key.clone()) {
             _ if args.no_auth => None,
             Some((id, secret)) => Some(AccessKey { id, secret }),

@@ -26,7 +26,7 @@ impl Keys {
     /// `fresh` is used if there are no keys yet, or if the generation has risen.
     pub(crate) fn at(generation: u32, before: Option<&Self>, fresh: &StoredKey) -> Self {
         match before {
-            Some(keys) if generation <= keys.generation => keys.clone(),
+            Some(keys) if generation <= keys.generation => Self { generation, ..keys.clone() },
             _ => {
                 let previous = before.filter(|keys| keys.generation + 1 == generation).map(|keys| keys.current.clone());
                 Self { generation, current: fresh.clone(), previous }

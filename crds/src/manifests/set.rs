@@ -6,7 +6,7 @@ use queuewright_model::{DesiredIdentity, DesiredQueue, Owner, Rejection, Waiting
 
 use super::document::Document;
 use super::{ManifestError, ManifestIdentity, Manifests};
-use crate::{API_VERSION, Broker, Identity, Invalid, Queue};
+use crate::{API_VERSION, Broker, GROUP, Identity, Invalid, Queue};
 
 #[derive(Default)]
 pub(super) struct Set {
@@ -19,6 +19,8 @@ pub(super) struct Set {
     region: Option<Stated>,
 }
 
+const MAX_TYPOS: usize = 5;
+
 struct Stated {
     value: String,
     place: String,
@@ -28,6 +30,11 @@ impl Set {
     pub fn add(&mut self, document: Document) -> Result<(), ManifestError> {
         // A near miss is refused, because passing over it would silently leave a queue out.
         let names_us = |version: &str| version.to_lowercase().contains("queuewright");
+        // Other operators have a kind Queue too, in groups that look nothing like ours.
+        let could_be_ours = |version: &str| {
+            let group = version.split_once('/').map(|(group, _)| group.to_lowercase());
+            group.is_none_or(|group| strsim::damerau_levenshtein(&group, GROUP) <= MAX_TYPOS)
+        };
         match (document.text("apiVersion"), document.text("kind")) {
             (Some(API_VERSION), Some("Queue")) => self.add_queue(document),
             (Some(API_VERSION), Some("Broker")) => self.add_broker(&document),
@@ -36,7 +43,10 @@ impl Set {
                 self.add_items(document)
             }
             (Some(API_VERSION), _) => Err(document.error("kind", "must be Queue, Broker or Identity")),
-            (version, kind) if version.map_or(matches!(kind, Some("Queue" | "Broker" | "Identity")), names_us) => {
+            (version, kind)
+                if version.is_some_and(names_us)
+                    || matches!(kind, Some("Queue" | "Broker" | "Identity")) && version.is_none_or(could_be_ours) =>
+            {
                 Err(document.error("apiVersion", format!("must be {API_VERSION}")))
             }
             _ if document.is_sequence() => self.add_items(document),

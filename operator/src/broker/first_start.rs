@@ -100,7 +100,8 @@ fn lost(broker: &Broker, recorded: &str, found: Option<&str>) -> NotReady {
         Some(found) => ("VolumesReplaced", format!("hold the data of {found}")),
     };
     let command = annotate_command(broker, START_AFRESH, recorded);
-    let advice = format!("Bring them back, set spec.restoreFrom or, to go on without the old messages, run: {command}");
+    let restore = if found.is_some() { "empty them and set spec.restoreFrom" } else { "set spec.restoreFrom" };
+    let advice = format!("Bring them back, {restore} or, to go on without the old messages, run: {command}");
     NotReady::stalled(reason, format!("The volumes held the data of {recorded}, and now {state}. {advice}"))
 }
 

@@ -87,6 +87,10 @@ async fn converge(context: &Context, broker: &Broker, status: &mut BrokerStatus)
     let default_image = status.default_image.get_or_insert_with(|| context.options.broker_image.clone());
     let image = broker.spec.image.as_ref().unwrap_or(default_image).clone();
     let provisioned = provision(context, broker, &image, status).await;
+    if provisioned.as_ref().is_err_and(|problem| problem.kind != Kind::Outdated) {
+        // The pods may well be serving. The cause is reported below, and is likely to be this call's too.
+        let _ = revoke_regardless(context, broker, status).await;
+    }
     let Provisioned { mut keys, credentials, client_ca, is_rolled_out } = provisioned.inspect_err(|problem| {
         // A failed call to Kubernetes says nothing against pods that were serving.
         if problem.kind == Kind::Stalled || !matches!(context.directory.get(broker), Some(Availability::Serving { .. }))
@@ -118,6 +122,17 @@ async fn converge(context: &Context, broker: &Broker, status: &mut BrokerStatus)
     let staying = health.into_iter().take(broker.replicas().into()).map(|replica| replica.map(drop));
     let problems = chores.into_iter().chain(staying).filter_map(Result::err);
     gravest(problems.chain((!is_rolled_out).then(rollout::under_way))).map_or(Ok(()), Err)
+}
+
+/// The keys of deleted resources end even while the Broker's own settings cannot be applied.
+async fn revoke_regardless(context: &Context, broker: &Broker, status: &BrokerStatus) -> Outcome {
+    let Some(cluster_id) = &status.cluster_id else { return Ok(()) };
+    let size = recorded_size(context, broker).await?.unwrap_or(1);
+    let replicas = pods::survey(context, broker, size, &certificates::ensure(context, broker).await?).await;
+    let health: Vec<_> = replicas.iter().map(|replica| pods::serving(broker, replica, cluster_id)).collect();
+    let client = &best_replica(&health)?.client;
+    let identities = sweep::end_absent_identities(context, broker, client).await;
+    sweep::release_absent_queues(context, broker, client).await.and(identities)
 }
 
 struct Provisioned {

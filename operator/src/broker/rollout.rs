@@ -1,7 +1,6 @@
 //! Keeps planned restarts from costing a Broker its majority: those of an update, and those of a node's drain.
 
-use k8s_openapi::api::apps::v1::StatefulSet;
-use k8s_openapi::jiff::Timestamp;
+use k8s_openapi::api::apps::v1::{StatefulSet, StatefulSetUpdateStrategy};
 use kube::runtime::reflector::ObjectRef;
 use queuewright_crds::Broker;
 use serde_json::json;
@@ -11,8 +10,6 @@ use crate::children;
 use crate::context::Context;
 use crate::outcome::{NotReady, Outcome};
 
-/// After this, the update may be the very cure for the pod that it waits for.
-const MAX_HOLD_SECS: i64 = 300;
 /// `kubectl rollout restart` sets it, and taking it away would be another restart.
 const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 
@@ -21,13 +18,13 @@ pub async fn apply(context: &Context, broker: &Broker, mut desired: StatefulSet,
     let cache = &context.cache.stateful_sets;
     let live = cache.get(&ObjectRef::from_obj(&desired)).and_then(|live| live.spec.clone());
     let ready: Vec<_> = (0..members).map(|ordinal| pods::is_ready(context, broker, ordinal)).collect();
-    let is_held = live.is_some() && would_cost_a_second_pod(&ready) && unready_secs(broker) < MAX_HOLD_SECS;
-    if let Some((live, spec)) = live.zip(desired.spec.as_mut()) {
-        if is_held && spec.replicas == live.replicas {
-            return Ok(false);
-        } else if is_held {
-            spec.template = live.template;
-        } else if let Some(time) = live.template.metadata.and_then(|it| it.annotations?.remove(RESTARTED_AT)) {
+    let is_held = would_cost_a_second_pod(&ready);
+    if let Some(spec) = &mut desired.spec {
+        // While held, no running pod restarts. The pod that is down gets the new settings if someone deletes it,
+        // since they may be its very cure.
+        let kind = if is_held { "OnDelete" } else { "RollingUpdate" };
+        spec.update_strategy = Some(StatefulSetUpdateStrategy { type_: Some(kind.into()), rolling_update: None });
+        if let Some(time) = live.and_then(|live| live.template.metadata?.annotations?.remove(RESTARTED_AT)) {
             spec.template.metadata.get_or_insert_default().annotations = Some([(RESTARTED_AT.into(), time)].into());
         }
     }
@@ -39,12 +36,6 @@ pub async fn apply(context: &Context, broker: &Broker, mut desired: StatefulSet,
 fn would_cost_a_second_pod(ready: &[bool]) -> bool {
     let has_majority = 2 * ready.iter().filter(|is_ready| **is_ready).count() > ready.len();
     has_majority && ready.iter().rev().skip(1).any(|is_ready| !is_ready)
-}
-
-fn unready_secs(broker: &Broker) -> i64 {
-    let ready = broker.status.as_ref().and_then(|status| status.conditions.as_ref()?.first());
-    let since = ready.filter(|ready| ready.status != "True").map(|ready| ready.last_transition_time.0);
-    since.map_or(0, |since| Timestamp::now().as_second() - since.as_second())
 }
 
 fn is_rolled_out(stateful_set: &StatefulSet) -> bool {

@@ -48,7 +48,7 @@ fn working(world: &World) -> String {
 fn raising_by_one_keeps_the_last_key_and_raising_by_more_keeps_none() {
     for declare in HOLDERS {
         let mut world = World::new();
-        let steps = [(1, "a", "a"), (1, "e", "a"), (2, "b", "ab"), (3, "c", "bc"), (1, "e", "bc"), (5, "d", "d")];
+        let steps = [(1, "a", "a"), (1, "e", "a"), (2, "b", "ab"), (3, "c", "bc"), (1, "e", "bc"), (3, "d", "d")];
         for (generation, fresh, expected) in steps.into_iter().chain([(u32::MAX, "e", "e"), (u32::MAX, "a", "e")]) {
             declare(&mut world, generation, fresh);
             assert_eq!(working(&world), expected, "at generation {generation}");
