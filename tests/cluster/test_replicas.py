@@ -126,7 +126,7 @@ def test_nothing_is_lost_from_growing_to_restoring_in_another_namespace_of_the_s
     space.wait("Queue", "kept")
     assert sorted(space.sqs("kept-queue").drain()) == sorted(bodies)
     public = space.kubectl("get", "queuewright,events,pods", "-oyaml") + space.kubectl("logs", "main-broker-0")
-    assert "horse" not in public and seaweed.KEYS["AWS_SECRET_ACCESS_KEY"] not in public
+    assert "horse" not in public and seaweed.ROOT_VARIABLES["AWS_SECRET_ACCESS_KEY"] not in public
 
 
 def test_a_broker_over_old_volumes_starts_with_their_membership(space):

@@ -35,16 +35,15 @@ def _accepts_objects(s3) -> bool:
 
 
 @contextmanager
-def local_s3(home: Path):
+def local_s3(home: Path, address: str = "127.0.0.1"):
     """Yields a boto3 client. The store's key is the brokers' root key."""
     with ExitStack() as cleanup:
         parts = ["master", "volume", "filer", "s3"]
         ports = {f"{part}.port{kind}": reserve_port(cleanup) for part in parts for kind in ("", ".grpc")}
         cleanup.callback(_remove_sockets, ports.values())
         options = ports | {
-            "dir": home,
-            "ip": "127.0.0.1",
-            "ip.bind": "127.0.0.1",
+            "ip": address,
+            "ip.bind": address,
             "master.telemetry": "false",
             "master.volumeSizeLimitMB": 64,
             "volume.minFreeSpace": 0,
@@ -53,10 +52,17 @@ def local_s3(home: Path):
         }
         command = [installed("s3/bin/weed"), "server", *(f"-{name}={value}" for name, value in options.items())]
         environment = clean_environment() | ROOT_VARIABLES | {"AWS_EC2_METADATA_DISABLED": "true"}
-        server = cleanup.enter_context(subprocess.Popen(command, cwd=home, env=environment))
-        cleanup.callback(server.kill)
         session = boto3.Session(ROOT_KEY.access_key, ROOT_KEY.secret_key, region_name=REGION)
         config = Config(retries={"max_attempts": 0}, proxies={})
-        s3 = session.client("s3", endpoint_url=f"http://127.0.0.1:{ports['s3.port']}", config=config)
-        eventually(lambda: _accepts_objects(s3))
+        s3 = session.client("s3", endpoint_url=f"http://{address}:{ports['s3.port']}", config=config)
+
+        def starts(folder: Path) -> bool:
+            folder.mkdir()
+            server = cleanup.enter_context(subprocess.Popen([*command, f"-dir={folder}"], cwd=folder, env=environment))
+            cleanup.callback(server.kill)
+            eventually(lambda: server.poll() is not None or _accepts_objects(s3))
+            return server.poll() is None
+
+        # Its master now and then crashes on a race of its own, as it elects itself.
+        assert any(starts(home / f"seaweedfs-{attempt}") for attempt in range(5)), "SeaweedFS does not start"
         yield s3
