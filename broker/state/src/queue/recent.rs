@@ -10,14 +10,21 @@ use crate::{Fingerprint, Millis, Serial};
 #[derive(Clone, Debug)]
 pub(crate) struct Recent<V> {
     by_age: CowMap<Serial, (Fingerprint, V)>,
-    /// Holds half of each fingerprint. The other half is checked in `by_age`.
-    by_hash: CowSet<(u64, Serial)>,
+    /// Holds a quarter of each fingerprint. The whole is checked in `by_age`.
+    by_hash: CowSet<HashKey>,
 }
 
 impl<V> Default for Recent<V> {
     fn default() -> Self {
         Self { by_age: CowMap::default(), by_hash: CowSet::default() }
     }
+}
+
+/// A hash and a serial. With the serial in halves this takes 12 bytes, where alignment would make it 16.
+type HashKey = (u32, u32, u32);
+
+fn hash_key(id: Fingerprint, serial: Serial) -> HashKey {
+    (id.0 as u32, (serial.0 >> 32) as u32, serial.0 as u32)
 }
 
 fn expiry(serial: Serial) -> Millis {
@@ -27,23 +34,25 @@ fn expiry(serial: Serial) -> Millis {
 impl<V: Clone> Recent<V> {
     /// The newest live record of this id. Expiry is checked here, so `forget_old` only frees memory and may lag.
     pub fn get(&self, id: Fingerprint, now: Millis) -> Option<(Serial, &V)> {
-        let candidates = self.by_hash.iter_from((id.0, Serial::default())).take_while(|((hash, _), ())| *hash == id.0);
+        let first = hash_key(id, Serial::default());
+        let candidates = self.by_hash.iter_from(first).take_while(|((hash, ..), ())| *hash == first.0);
         candidates
-            .filter_map(|((_, serial), ())| {
-                let (found, value) = self.by_age.get(serial)?;
-                (*found == id && now < expiry(*serial)).then_some((*serial, value))
+            .filter_map(|&((_, high, low), ())| {
+                let serial = Serial(u64::from(high) << 32 | u64::from(low));
+                let (found, value) = self.by_age.get(&serial)?;
+                (*found == id && now < expiry(serial)).then_some((serial, value))
             })
             .last()
     }
 
     pub fn insert(&mut self, serial: Serial, id: Fingerprint, value: V) {
         self.by_age.insert(serial, (id, value));
-        self.by_hash.insert((id.0, serial), ());
+        self.by_hash.insert(hash_key(id, serial), ());
     }
 
     pub fn remove(&mut self, serial: Serial) {
         if let Some((id, _)) = self.by_age.remove(&serial) {
-            self.by_hash.remove(&(id.0, serial));
+            self.by_hash.remove(&hash_key(id, serial));
         }
     }
 
