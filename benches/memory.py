@@ -11,7 +11,7 @@ from harness.operations import accepts
 from harness.program import ROOT_VARIABLES, bench, bench_arguments, launch
 
 BACKLOG = 10_000_000
-IDS = 2_000_000
+IDS = 6_000_000
 BODY_BYTES = 100
 DEDUPLICATION_SECONDS = 300
 LIMIT_MIB = 96
@@ -49,7 +49,7 @@ def deduplication(home: Path) -> Iterator[Figure]:
         before = settled_memory(broker)
         report = bench(broker, queue="ids.fifo", fifo_groups=1024, size=BODY_BYTES, messages=IDS, patience=3600)
         assert report["seconds"] < DEDUPLICATION_SECONDS - 10, "some ids expired before they were measured"
-        yield Figure("Memory an id, 2 million remembered", (settled_memory(broker) - before) / IDS, "bytes", at_most=64)
+        yield Figure("Memory an id, 6 million remembered", (settled_memory(broker) - before) / IDS, "bytes", at_most=64)
 
 
 def limit(home: Path) -> Iterator[Figure]:
