@@ -38,10 +38,10 @@ pub struct Context<'a> {
 
 /// Its text is the message of SQS's AccessDenied.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub struct Denial {
-    caller_arn: String,
+pub struct Denial<'a> {
+    caller_arn: &'a str,
     action: Action,
-    resource_arn: String,
+    resource_arn: &'a str,
     reason: Reason,
 }
 
@@ -53,11 +53,11 @@ enum Reason {
     NoResourceAllow,
 }
 
-pub fn authorize(caller: &Caller, request: &Request<'_>) -> Result<(), Denial> {
+pub fn authorize<'a>(caller: &'a Caller, request: &Request<'a>) -> Result<(), Denial<'a>> {
     decide(Facts { caller, request }).map_err(|reason| Denial {
-        caller_arn: caller.arn().into(),
+        caller_arn: caller.arn(),
         action: request.action,
-        resource_arn: request.resource_arn.into(),
+        resource_arn: request.resource_arn,
         reason,
     })
 }
@@ -107,7 +107,7 @@ fn allowance(policy: Option<&Policy>, facts: Facts<'_>) -> Option<Reach> {
     Some(allowed)
 }
 
-impl fmt::Display for Denial {
+impl fmt::Display for Denial<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { caller_arn, resource_arn, .. } = self;
         let action = self.action.qualified_lowercase();

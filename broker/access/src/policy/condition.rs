@@ -78,14 +78,22 @@ impl Condition {
     }
 
     pub fn holds(&self, facts: Facts<'_>) -> bool {
-        let Operator { family, negated, for_all, if_exists } = self.operator;
-        let mut values = facts.values(&self.key).peekable();
-        let passes = |value| self.operands.iter().any(|operand| operand.matches(value, facts)) != negated;
-        match (values.peek(), family) {
-            (None, Family::Null) => self.operands.iter().any(|operand| matches!(operand, Operand::IsAbsent(true))),
-            (None, _) => if_exists || for_all,
-            _ if for_all => values.all(passes),
-            _ => values.any(passes),
+        let passes = |value| self.operands.iter().any(|operand| operand.matches(value, facts)) != self.operator.negated;
+        let verdict = if self.key.is_of_tags() {
+            let combine = |one, other| if self.operator.for_all { one && other } else { one || other };
+            facts.tag_values(&self.key).map(passes).reduce(combine)
+        } else {
+            facts.single_value(&self.key).map(passes)
+        };
+        verdict.unwrap_or_else(|| self.holds_with_no_value())
+    }
+
+    fn holds_with_no_value(&self) -> bool {
+        match self.operator {
+            Operator { family: Family::Null, .. } => {
+                self.operands.iter().any(|operand| matches!(operand, Operand::IsAbsent(true)))
+            }
+            Operator { if_exists, for_all, .. } => if_exists || for_all,
         }
     }
 }
@@ -160,11 +168,11 @@ impl Operand {
             _ => parse(&value.text())?.partial_cmp(bound),
         };
         match self {
-            Self::Text(template) => template.fill(facts).is_some_and(|pattern| pattern.matches(&value.text())),
+            Self::Text(template) => template.passes(facts, |pattern| pattern.matches(&value.text())),
             Self::TextIgnoringCase(template) => {
-                template.fill(facts).is_some_and(|pattern| pattern.equals_ignoring_case(&value.text()))
+                template.passes(facts, |pattern| pattern.equals_ignoring_case(&value.text()))
             }
-            Self::Arn(template) => template.fill(facts).is_some_and(|pattern| pattern.matches_arn(&value.text())),
+            Self::Arn(template) => template.passes(facts, |pattern| pattern.matches_arn(&value.text())),
             Self::Number(comparison, bound) => compare(parse_number, bound).is_some_and(comparison),
             Self::Date(comparison, bound) => compare(parse_date, bound).is_some_and(comparison),
             Self::Bool(wanted) => parse_bool(&value.text()) == Some(*wanted),

@@ -82,6 +82,11 @@ impl Key {
             },
         })
     }
+
+    /// Only these can have several values.
+    pub fn is_of_tags(&self) -> bool {
+        matches!(self, Self::RequestTag(_) | Self::ResourceTag(_) | Self::TagKeys)
+    }
 }
 
 /// One value of a key, kept in its own type so that the usual tests neither format nor parse.
@@ -119,8 +124,8 @@ pub struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
-    /// Empty when the key is absent.
-    pub fn values(self, key: &'a Key) -> impl Iterator<Item = Fact<'a>> {
+    /// Empty when the key is absent, or is not of tags.
+    pub fn tag_values(self, key: &'a Key) -> impl Iterator<Item = Fact<'a>> {
         let context = &self.request.context;
         let (tags, removed): (Option<&Tags>, &[String]) = match key {
             Key::RequestTag(_) => (context.request_tags, &[]),
@@ -135,10 +140,11 @@ impl<'a> Facts<'a> {
             }
             _ => Some(name),
         });
-        self.single_value(key).into_iter().chain(from_tags.chain(removed).map(|text| Fact::Text(text)))
+        from_tags.chain(removed).map(|text| Fact::Text(text))
     }
 
-    fn single_value(self, key: &Key) -> Option<Fact<'a>> {
+    /// `None` when the key is absent, or is of tags.
+    pub fn single_value(self, key: &Key) -> Option<Fact<'a>> {
         let (caller, context) = (self.caller, &self.request.context);
         let text = match (key, &caller.kind) {
             (Key::CurrentTime, _) => return Some(Fact::Date(context.now_secs)),

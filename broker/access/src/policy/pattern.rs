@@ -1,21 +1,18 @@
 //! Text with wildcards and policy variables.
 
-use std::borrow::Cow;
-
 use super::error::{PolicyError, malformed};
-use super::key::{Facts, Key};
+use super::key::{Fact, Facts, Key};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Token {
-    Byte(u8),
-    /// `?`
-    AnyChar,
-    /// `*`
-    AnyText,
-}
+/// `?` and `*`, as two bytes that UTF-8 never uses.
+const ANY_CHAR: u8 = 0xfe;
+const ANY_TEXT: u8 = 0xff;
 
 #[derive(Clone, Debug, Default)]
-pub struct Pattern(Vec<Token>);
+pub struct Pattern {
+    tokens: Vec<u8>,
+    /// How many come before the first wildcard. That is usually most or all, and they are compared in one step.
+    plain: usize,
+}
 
 impl Pattern {
     pub fn wildcards(text: &str) -> Self {
@@ -25,21 +22,27 @@ impl Pattern {
     }
 
     fn push(&mut self, text: &str, wildcards: bool) {
-        self.0.extend(text.bytes().map(|byte| match byte {
-            b'*' if wildcards => Token::AnyText,
-            b'?' if wildcards => Token::AnyChar,
-            byte => Token::Byte(byte),
+        self.extend(text.bytes().map(|byte| match byte {
+            b'*' if wildcards => ANY_TEXT,
+            b'?' if wildcards => ANY_CHAR,
+            byte => byte,
         }));
     }
 
+    fn extend(&mut self, tokens: impl Iterator<Item = u8>) {
+        self.tokens.extend(tokens);
+        self.plain += self.tokens[self.plain..].iter().take_while(|token| !is_wildcard(**token)).count();
+    }
+
     pub fn matches(&self, text: &str) -> bool {
-        matches(&self.0, text)
+        let (plain, rest) = self.tokens.split_at(self.plain);
+        text.as_bytes().starts_with(plain) && matches(rest, &text[self.plain..])
     }
 
     /// An ARN's six parts are matched one by one, so a wildcard for the region cannot swallow the account.
     pub fn matches_arn(&self, arn: &str) -> bool {
-        let parts = || self.0.splitn(6, |token| *token == Token::Byte(b':'));
-        if parts().count() < 6 {
+        let parts = || self.tokens.splitn(6, |token| *token == b':');
+        if self.plain == self.tokens.len() || parts().count() < 6 {
             return self.matches(arn);
         }
         let mut texts = arn.splitn(6, ':');
@@ -48,32 +51,38 @@ impl Pattern {
 
     /// For a pattern without wildcards.
     pub fn equals_ignoring_case(&self, text: &str) -> bool {
-        let bytes = self.0.iter().filter_map(|token| if let Token::Byte(byte) = token { Some(*byte) } else { None });
         if text.is_ascii() {
-            return bytes.map(|byte| byte.to_ascii_lowercase()).eq(text.bytes().map(|byte| byte.to_ascii_lowercase()));
+            return self.tokens.eq_ignore_ascii_case(text.as_bytes());
         }
-        String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).to_lowercase() == text.to_lowercase()
+        String::from_utf8_lossy(&self.tokens).to_lowercase() == text.to_lowercase()
     }
 }
 
+fn is_wildcard(token: u8) -> bool {
+    matches!(token, ANY_CHAR | ANY_TEXT)
+}
+
 /// Only the latest `*` is ever retried, so this takes at most `tokens.len() * text.len()` steps, and no stack.
-fn matches(tokens: &[Token], text: &str) -> bool {
+fn matches(tokens: &[u8], text: &str) -> bool {
     let next_char = |at: usize| text.ceil_char_boundary(at + 1);
+    let next_fit = |token: u8, from: usize| {
+        from + text.as_bytes()[from..].iter().take_while(|byte| **byte != token && !is_wildcard(token)).count()
+    };
     let (mut token_at, mut text_at, mut retry) = (0, 0, None);
     while let Some(byte) = text.as_bytes().get(text_at) {
         (token_at, text_at) = match (tokens.get(token_at), &mut retry) {
-            (Some(Token::Byte(wanted)), _) if wanted == byte => (token_at + 1, text_at + 1),
-            (Some(Token::AnyChar), _) => (token_at + 1, next_char(text_at)),
-            (Some(Token::AnyText), _) if token_at + 1 == tokens.len() => return true,
-            (Some(Token::AnyText), retry) => *retry.insert((token_at + 1, text_at)),
+            (Some(wanted), _) if wanted == byte => (token_at + 1, text_at + 1),
+            (Some(&ANY_CHAR), _) => (token_at + 1, next_char(text_at)),
+            (Some(&ANY_TEXT), _) if token_at + 1 == tokens.len() => return true,
+            (Some(&ANY_TEXT), retry) => *retry.insert((token_at + 1, text_at)),
             (_, Some((after_star, swallowed))) => {
-                *swallowed = next_char(*swallowed);
+                *swallowed = next_fit(tokens[*after_star], next_char(*swallowed));
                 (*after_star, *swallowed)
             }
             (_, None) => return false,
         };
     }
-    tokens[token_at..].iter().all(|token| *token == Token::AnyText)
+    tokens[token_at..].iter().all(|token| *token == ANY_TEXT)
 }
 
 /// Which characters are special in a policy's text.
@@ -85,7 +94,7 @@ pub struct Syntax {
 }
 
 /// A pattern that may have variables to fill in.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Template {
     head: Pattern,
     /// Each variable, and the text after it.
@@ -100,7 +109,7 @@ struct Variable {
 
 impl Template {
     pub fn parse(mut text: &str, syntax: Syntax) -> Result<Self, PolicyError> {
-        let mut template = Self::from(Pattern::default());
+        let mut template = Self::default();
         while let Some((before, after)) = text.split_once("${").filter(|_| syntax.variables) {
             let (inside, after) =
                 after.split_once('}').ok_or_else(|| malformed(format!("a variable in {text:?} is not closed")))?;
@@ -119,22 +128,20 @@ impl Template {
         self.rest.last_mut().map_or(&mut self.head, |(_, pattern)| pattern)
     }
 
-    /// `None` if a variable has no value: then the template matches nothing.
-    pub fn fill(&self, facts: Facts<'_>) -> Option<Cow<'_, Pattern>> {
-        let mut pattern = Cow::Borrowed(&self.head);
-        for (variable, after) in &self.rest {
-            let value = facts.values(&variable.key).next().map(|fact| fact.text());
+    /// False if a variable has no value: then the template matches nothing.
+    pub fn passes(&self, facts: Facts<'_>, test: impl FnOnce(&Pattern) -> bool) -> bool {
+        if self.rest.is_empty() { test(&self.head) } else { self.fill(facts).is_some_and(|pattern| test(&pattern)) }
+    }
+
+    fn fill(&self, facts: Facts<'_>) -> Option<Pattern> {
+        let mut pattern = self.head.clone();
+        for (Variable { key, default }, after) in &self.rest {
+            let value = facts.single_value(key).or_else(|| facts.tag_values(key).next()).map(Fact::text);
             // A caller's own text is never a wildcard.
-            pattern.to_mut().push(value.as_deref().or(variable.default.as_deref())?, false);
-            pattern.to_mut().0.extend(&after.0);
+            pattern.push(value.as_deref().or(default.as_deref())?, false);
+            pattern.extend(after.tokens.iter().copied());
         }
         Some(pattern)
-    }
-}
-
-impl From<Pattern> for Template {
-    fn from(head: Pattern) -> Self {
-        Self { head, rest: Vec::new() }
     }
 }
 

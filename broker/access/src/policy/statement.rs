@@ -126,7 +126,7 @@ impl Statement {
     }
 
     fn covers_resource(&self, facts: Facts<'_>) -> bool {
-        let mut patterns = self.resources.items.iter().filter_map(|template| template.fill(facts));
-        patterns.any(|pattern| pattern.matches(facts.request.resource_arn)) != self.resources.negated
+        let covers = |template: &Template| template.passes(facts, |arn| arn.matches(facts.request.resource_arn));
+        self.resources.items.iter().any(covers) != self.resources.negated
     }
 }

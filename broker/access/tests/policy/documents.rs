@@ -145,7 +145,7 @@ proptest! {
         if let Ok(policy) = Policy::parse_resource(&text) {
             let again = Policy::parse_resource(policy.text()).unwrap();
             prop_assert_eq!(again.text(), policy.text());
-            let decide = |policy| authorize(&alice(), &request(Action::SendMessage, Some(policy)));
+            let decide = |policy| authorize(&alice(), &request(Action::SendMessage, Some(policy))).map_err(|denial| denial.to_string());
             prop_assert_eq!(decide(&again), decide(&policy));
         }
     }
