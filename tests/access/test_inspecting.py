@@ -68,6 +68,8 @@ def test_a_policy_that_denies_an_sqs_action_also_denies_our_calls_that_do_its_wo
     for call in calls:
         with refused(ACCESS_DENIED, containing=denied.lower()):
             dead.own_call(call, Handles=handles)
+    ours = {"PeekMessages", "RedriveMessages", "RemoveMessages"}
+    assert ours - set(dead.own_call("DescribeCaller")["Actions"]) == set(calls)
 
 
 def test_a_policy_that_invites_everyone_does_not_invite_them_to_peek(shared, dead_letter):

@@ -1,16 +1,18 @@
 //! Whether the caller may do something to a queue.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use http::header;
-use queuewright_access::policy::{self, Action as Permission, Context, GrantAction, Policy};
-use queuewright_model::Grantee;
+use queuewright_access::policy::{self, Action as Permission, Context, Denial, GrantAction, Policy};
+use queuewright_model::{Account, Grantee};
 use queuewright_state::{QueueId, QueueInfo};
 use queuewright_wire::{Error, ErrorKind};
 
 use super::{Call, header_text};
 use crate::access::{Cache, now_secs};
+use crate::broker::Broker;
 
 /// Each queue's policy and grants, compiled.
 #[derive(Default)]
@@ -18,13 +20,14 @@ pub struct Rulebook(Cache<QueueId, Arc<Rules>>);
 
 struct Rules {
     revision: u32,
+    arn: String,
     policy: Option<Policy>,
     grants: HashMap<Grantee, Vec<GrantAction>>,
 }
 
 impl Rulebook {
     /// A retained queue allows nothing, so only root and identity policies reach it.
-    fn of(&self, info: &QueueInfo) -> Result<Option<Arc<Rules>>, Error> {
+    fn of(&self, account: &Account, info: &QueueInfo) -> Result<Option<Arc<Rules>>, Error> {
         if info.policy.is_none() && info.management.is_none() {
             return Ok(None);
         }
@@ -43,7 +46,7 @@ impl Rulebook {
             }
         }
         let policy = policy.map(|policy| if info.is_retained() { policy.only_denials() } else { policy });
-        Ok(Some(self.0.put(info.id, Arc::new(Rules { revision, policy, grants }))))
+        Ok(Some(self.0.put(info.id, Arc::new(Rules { revision, arn: account.queue_arn(&info.name), policy, grants }))))
     }
 }
 
@@ -79,7 +82,8 @@ impl Call<'_> {
         let (audit, caller) = (&self.broker.access.audit, self.principal.caller.arn());
         let exchange = self.http.exchange;
         exchange.note_queue(name);
-        self.decide(permission, name, info, add)
+        self.decide(permission, name, info, add, |denial| ErrorKind::AccessDenied.with(denial.to_string()))
+            .and_then(|denial| denial.map_or(Ok(()), Err))
             .inspect_err(|error| audit.denied(exchange, caller, permission.name(), Some(name), error))?;
         if is_administrative(permission) {
             audit.allowed(Some(exchange), caller, permission.name(), Some(name));
@@ -87,61 +91,65 @@ impl Call<'_> {
         Ok(())
     }
 
-    /// For a call of our own that does the work of an SQS action. A policy that was written for AWS can allow `sqs:*`
-    /// and deny that action, and must go on meaning what it did.
-    pub fn heed_denial(&self, permission: Permission, info: &QueueInfo) -> Result<(), Error> {
-        self.authorize(permission, &info.name, Some(info), |context| context.granted = true)
-    }
-
-    /// For a question that the caller did not ask, so that "no" is not logged as a denial.
+    /// For a question that the caller did not ask, so that "no" is neither worded nor logged.
     pub fn may(&self, permission: Permission, info: &QueueInfo) -> bool {
-        self.decide(permission, &info.name, Some(info), |_| {}).is_ok()
+        self.allows(permission, &info.name, Some(info))
     }
 
-    fn decide<'c>(
+    /// Whether the caller has this right whatever a queue is called, as root or by its own policy.
+    pub fn may_everywhere(&self, permission: Permission) -> bool {
+        self.allows(permission, "", None)
+    }
+
+    fn allows(&self, permission: Permission, name: &str, info: Option<&QueueInfo>) -> bool {
+        matches!(self.decide(permission, name, info, |_| {}, |_| ()), Ok(None))
+    }
+
+    /// Gives what `word` makes of the denial, if there is one.
+    fn decide<'c, T>(
         &'c self,
         permission: Permission,
         name: &str,
         info: Option<&'c QueueInfo>,
         add: impl FnOnce(&mut Context<'c>),
-    ) -> Result<(), Error> {
-        let rules = info.map(|info| self.broker.rulebook.of(info)).transpose()?.flatten();
+        word: impl FnOnce(Denial<'_>) -> T,
+    ) -> Result<Option<T>, Error> {
+        let Broker { account, rulebook, .. } = self.broker;
+        let rules = info.map(|info| rulebook.of(account, info)).transpose()?.flatten();
+        let rules = rules.as_deref();
         let mut context = Context {
             now_secs: now_secs(),
-            source_ip: Some(self.http.connection.client.ip().to_canonical()),
+            source_ip: Some(self.http.connection.client.ip()),
             secure_transport: self.http.connection.secure,
             user_agent: header_text(self.http.parts, header::USER_AGENT),
             resource_tags: info.map(|info| &info.tags),
-            granted: rules
-                .as_ref()
-                .is_some_and(|rules| self.grants(rules).iter().any(|grant| grant.covers(permission))),
+            granted: rules.is_some_and(|rules| self.grants(rules).iter().any(|grant| grant.covers(permission))),
             ..Context::default()
         };
         add(&mut context);
+        let arn = rules.map_or_else(|| Cow::from(account.queue_arn(name)), |rules| Cow::from(&rules.arn));
         let request = policy::Request {
             action: permission,
-            resource_arn: &self.broker.account.queue_arn(name),
-            resource_account_id: &self.broker.account.id,
-            resource_policy: rules.as_ref().and_then(|rules| rules.policy.as_ref()),
+            resource_arn: &arn,
+            resource_account_id: &account.id,
+            resource_policy: rules.and_then(|rules| rules.policy.as_ref()),
             context,
         };
         let caller = &self.principal.caller;
-        policy::authorize(caller, &request).map_err(|denial| ErrorKind::AccessDenied.with(denial.to_string()))?;
+        if let Err(denial) = policy::authorize(caller, &request) {
+            return Ok(Some(word(denial)));
+        }
         // As on AWS, "everyone" reaches unsigned callers only with SSE off. A manifest has no such switch to turn.
         let encrypted = |info: &QueueInfo| info.management.is_none() && (info.managed_sse || info.kms_key.is_some());
         if caller.is_anonymous() && info.is_some_and(encrypted) {
             return Err(ErrorKind::InvalidSecurity.with("All requests to this queue must use HTTPS and SigV4."));
         }
-        Ok(())
-    }
-
-    /// Whether the caller has this right whatever a queue is called, as root or by its own policy.
-    pub fn may_everywhere(&self, permission: Permission) -> bool {
-        self.decide(permission, "", None, |_| {}).is_ok()
+        Ok(None)
     }
 
     pub fn has_grant(&self, info: &QueueInfo, action: GrantAction) -> Result<bool, Error> {
-        Ok(self.broker.rulebook.of(info)?.is_some_and(|rules| self.grants(&rules).contains(&action)))
+        let rules = self.broker.rulebook.of(&self.broker.account, info)?;
+        Ok(rules.is_some_and(|rules| self.grants(&rules).contains(&action)))
     }
 
     /// For the actions that no queue's policy can open to everyone.

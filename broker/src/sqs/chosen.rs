@@ -16,7 +16,6 @@ use super::refusals::no_such_resource;
 
 pub async fn remove(call: &Call<'_>) -> Answer {
     let info = call.queue(Permission::RemoveMessages)?;
-    call.heed_denial(Permission::DeleteMessage, &info)?;
     let RemoveMessages { handles } = call.request()?;
     let serials = serials(call, &info, &handles)?;
     submit(call, &handles, serials, |messages| Command::Remove { queue: info.reference(), messages }).await
@@ -24,8 +23,6 @@ pub async fn remove(call: &Call<'_>) -> Answer {
 
 pub async fn redrive(call: &Call<'_>) -> Answer {
     let info = call.queue(Permission::RedriveMessages)?;
-    call.heed_denial(Permission::ReceiveMessage, &info)?;
-    call.heed_denial(Permission::DeleteMessage, &info)?;
     let RedriveMessages { handles, destination_arn } = call.request()?;
     let serials = serials(call, &info, &handles)?;
     let destination = match destination_arn {

@@ -31,9 +31,9 @@ pub async fn start(call: &Call<'_>) -> Answer {
         )
     })?;
     let info = source(call, source_arn, Permission::StartMessageMoveTask)?;
-    // The Redrive grant stands for all that returning messages to where they came from takes.
+    // As on AWS, each of these must be allowed too. The Redrive grant stands for them all.
     let may_redrive = call.has_grant(&info, GrantAction::Redrive)?;
-    for permission in [Permission::ReceiveMessage, Permission::DeleteMessage, Permission::GetQueueAttributes] {
+    for &permission in Permission::StartMessageMoveTask.involves() {
         call.authorize(permission, &info.name, Some(&info), |context| context.granted |= may_redrive)?;
     }
     let destination = destination_arn.map(|arn| local_name(call, arn, "DestinationArn")).transpose()?;

@@ -110,7 +110,6 @@ struct Scan<'a> {
 
 pub async fn peek(call: &Call<'_>) -> Answer {
     let info = call.queue(Permission::PeekMessages)?;
-    call.heed_denial(Permission::ReceiveMessage, &info)?;
     let request: PeekMessages = call.request()?;
     let page_size = within(request.page.max_results, limits::CHOSEN_MESSAGES, |size| {
         Error::invalid_value(size, "MaxResults", "Must be between 1 and 100, if provided.")

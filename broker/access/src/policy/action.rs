@@ -67,6 +67,18 @@ impl Action {
         )
     }
 
+    /// The actions whose work this one does, so that a Deny of any of them refuses it too. A policy that was written
+    /// for AWS can allow `sqs:*` and deny one of them, and must go on meaning what it did.
+    pub fn involves(self) -> &'static [Self] {
+        match self {
+            Self::PeekMessages => &[Self::ReceiveMessage],
+            Self::RemoveMessages => &[Self::DeleteMessage],
+            Self::RedriveMessages => &[Self::ReceiveMessage, Self::DeleteMessage],
+            Self::StartMessageMoveTask => &[Self::ReceiveMessage, Self::DeleteMessage, Self::GetQueueAttributes],
+            _ => &[],
+        }
+    }
+
     /// The spelling in denials, and the one that patterns are matched against.
     pub(super) fn qualified_lowercase(self) -> String {
         format!("sqs:{}", self.name().to_ascii_lowercase())

@@ -54,11 +54,15 @@ enum Reason {
 }
 
 pub fn authorize<'a>(caller: &'a Caller, request: &Request<'a>) -> Result<(), Denial<'a>> {
-    decide(Facts { caller, request }).map_err(|reason| Denial {
-        caller_arn: caller.arn(),
-        action: request.action,
-        resource_arn: request.resource_arn,
-        reason,
+    let judge = |request: &Request<'a>| {
+        let Request { action, resource_arn, .. } = *request;
+        let denial = |reason| Denial { caller_arn: caller.arn(), action, resource_arn, reason };
+        decide(Facts { caller, request }).map_err(denial)
+    };
+    judge(request)?;
+    request.action.involves().iter().try_for_each(|&action| {
+        // Taken as granted, so that only a Deny can refuse it.
+        judge(&Request { action, context: Context { granted: true, ..request.context }, ..*request })
     })
 }
 

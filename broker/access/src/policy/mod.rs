@@ -10,7 +10,8 @@
 //!
 //! A manifest's [grant](GrantAction) counts as an Allow on both sides.
 //! The last three never get an [owner-only](Action::owner_only) action. A Deny binds the queue's root too, except in
-//! the calls that it needs to find, read and mend the policy.
+//! the calls that it needs to find, read and mend the policy. It also refuses the calls that do the denied action's
+//! work, as a peek does a receive's.
 
 mod action;
 mod authorize;

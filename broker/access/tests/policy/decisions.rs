@@ -144,6 +144,28 @@ fn a_denial_says_which_side_refused() {
 }
 
 #[test]
+fn a_deny_also_refuses_the_calls_that_do_its_actions_work() {
+    let cases = [
+        (ReceiveMessage, vec![ReceiveMessage, StartMessageMoveTask, PeekMessages, RedriveMessages]),
+        (DeleteMessage, vec![DeleteMessage, StartMessageMoveTask, RedriveMessages, RemoveMessages]),
+        (GetQueueAttributes, vec![GetQueueAttributes, StartMessageMoveTask]),
+        (PeekMessages, vec![PeekMessages]),
+    ];
+    let admin = Caller::user(OWNER, "aws", "admin", allowing(&["sqs:*"], "*"));
+    for (denied, expected) in cases {
+        let name = format!("sqs:{}", denied.name().to_lowercase());
+        let policy = queue_policy(json!({"Effect": "Deny", "Principal": "*", "Action": name}));
+        for action in Action::ALL {
+            let denial = authorize(&admin, &request(*action, Some(&policy))).err();
+            let names_it = denial.map(|denial| denial.to_string().contains(&name));
+            assert_eq!(names_it, expected.contains(action).then_some(true), "{action:?} under a Deny of {name}");
+        }
+    }
+    let inspector = Caller::user(OWNER, "aws", "inspector", allowing(&["sqs:PeekMessages"], "*"));
+    assert!(authorize(&inspector, &request(PeekMessages, None)).is_ok(), "it needs no Allow to receive");
+}
+
+#[test]
 fn sender_ids_are_stable() {
     assert_eq!(Caller::root(OWNER, "aws").user_id(), OWNER);
     assert_eq!(alice().user_id(), "AIDAXSRCIXEJFQWSKDYG2");
