@@ -72,6 +72,10 @@ impl<'a> Filter<'a> {
         })
     }
 
+    fn is_empty(&self) -> bool {
+        self.status.is_none() && self.message_id.is_none() && !self.needs_contents()
+    }
+
     fn needs_contents(&self) -> bool {
         self.body.is_some() || self.needs_attribute()
     }
@@ -141,11 +145,12 @@ impl Scan<'_> {
     }
 
     async fn step(&mut self, start: Serial) -> Result<(), Failure> {
+        let most = if self.filter.is_empty() { self.page_size - self.found.len() } else { STEP.messages as usize };
         // One more than a step takes, which shows whether the queue goes on.
         let ahead: Vec<Stored> = self.call.read(|state| {
             let queue = state.queue_as_seen(self.info.reference()).ok_or(Failure::Stale)?;
             let stored = queue.stored_from(start, state.timeline());
-            Ok::<_, Failure>(stored.take(STEP.messages as usize + 1).collect())
+            Ok::<_, Failure>(stored.take(most + 1).collect())
         })?;
         let (mut work, mut candidates) = (Work::default(), Vec::new());
         for (position, stored) in ahead.iter().enumerate() {

@@ -1,5 +1,6 @@
 //! Creating, finding, listing, purging and deleting queues.
 
+use std::iter;
 use std::ops::Bound;
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ use queuewright_wire::{Action, Error, ErrorKind};
 use super::attributes::Changes;
 use super::call::{Answer, Call, within};
 use super::{refusals, tags};
+use crate::metrics::Walk;
 
 pub async fn create(call: &Call<'_>) -> Answer {
     call.refuse_on_queue_path()?;
@@ -94,20 +96,13 @@ pub fn list(call: &Call<'_>) -> Answer {
     authorize_listing(call)?;
     let ListQueues { prefix, page } = call.request()?;
     reply_with_page(call, &page, |after| {
-        let start = after.filter(|after| *after >= prefix).map_or(Bound::Included(prefix), Bound::Excluded);
-        let matching: Vec<Arc<QueueInfo>> = call.read(|state| {
-            state
-                .queues_from(start)
-                .map(|queue| queue.info())
-                .take_while(|info| info.name.starts_with(prefix))
-                .cloned()
-                .collect()
-        });
+        let mut walk = Walk::over(prefix, after);
+        let matching = iter::from_fn(move || call.read(|state| walk.step(state, |queue| queue.info().clone())));
         let usable = |info: &Arc<QueueInfo>| {
             let uses = [Permission::GetQueueUrl, Permission::SendMessage, Permission::ReceiveMessage];
             uses.into_iter().any(|permission| call.may(permission, info))
         };
-        matching.into_iter().filter(usable).map(|info| info.name.clone())
+        matching.flatten().filter(usable).map(|info| info.name.clone())
     })
 }
 
