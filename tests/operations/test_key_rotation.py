@@ -62,3 +62,12 @@ def test_a_key_that_differs_on_one_replica_is_not_used_until_that_is_mended(clus
 
     odd.keyring.write_text(only_key_1 + key)
     until_logged(SWITCHED, *replicas)
+
+
+def test_a_running_broker_mends_its_proof_of_the_keyring(new_broker):
+    proof = new_broker().start().data / "shard-0/key-proof"
+    sound = proof.read_bytes()
+    # The first look at the keyring may mend the first. By the second, nothing else has changed.
+    for damaged in (b"", sound[:-1] + b"\xff"):
+        proof.write_bytes(damaged)
+        eventually(lambda: proof.read_bytes() == sound)

@@ -9,9 +9,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use queuewright_keyring::{Cipher, OpenError, random_bytes};
+use queuewright_keyring::{Cipher, Keyring, OpenError, random_bytes};
 use queuewright_replication::Node;
-use queuewright_state::{Command, newest_behaviour};
+use queuewright_state::{Command, EncryptionKeys, newest_behaviour};
 
 use super::Tokens;
 use crate::data_dir;
@@ -41,13 +41,29 @@ pub async fn unlock(node: &Node, cipher: &Cipher, data_dir: &Path) -> anyhow::Re
     }
 }
 
+/// All that [`settle`] goes by.
+#[derive(PartialEq)]
+struct Situation {
+    keyring: Keyring,
+    keys: EncryptionKeys,
+    voters: Vec<u64>,
+}
+
 /// Follows the keyring's file. One that is wrong or lacks a key is passed over, so a slip stops nothing.
 pub async fn follow_keyring(node: &Node, cipher: &Cipher, named: Option<&Path>, data_dir: &Path) -> Infallible {
-    let mut last_complaint = String::new();
+    let (mut settled, mut last_complaint) = (None, String::new());
     loop {
         tokio::time::sleep(LOOK_EVERY).await;
-        let look =
-            async { settle(node, &Cipher::new(data_dir::keyring(named, data_dir, true)?), cipher, data_dir).await };
+        let look = async {
+            let keyring = data_dir::keyring(named, data_dir, true)?;
+            let now = Situation { keyring, keys: encryption_keys(node), voters: voters(node) };
+            if settled.as_ref() == Some(&now) {
+                // This writes only if the file has been lost or damaged.
+                return data_dir::save_key_proof(data_dir, &now.keys.sealed_secrets);
+            }
+            settled = settle(node, &Cipher::new(now.keyring.clone()), cipher, data_dir).await?.map(|_| now);
+            Ok(())
+        };
         let complaint = look.await.err().map(|error| format!("{error:#}")).unwrap_or_default();
         if complaint != last_complaint && !complaint.is_empty() {
             tracing::warn!("{complaint}. The keys already read stay in use, but this replica could not start again");
@@ -56,13 +72,20 @@ pub async fn follow_keyring(node: &Node, cipher: &Cipher, named: Option<&Path>, 
     }
 }
 
+fn encryption_keys(node: &Node) -> EncryptionKeys {
+    node.read(|state| state.encryption_keys().clone())
+}
+
+fn voters(node: &Node) -> Vec<u64> {
+    node.status().members.iter().filter(|member| member.voter).map(|member| member.node_id).collect()
+}
+
 /// Does this replica's part for the keyring `offered`, and makes `cipher` match the log.
 /// Gives the cluster's secret, or nothing if there is no majority just now.
 async fn settle(node: &Node, offered: &Cipher, cipher: &Cipher, data_dir: &Path) -> anyhow::Result<Option<Vec<u8>>> {
-    let (key_number, status) = (offered.newest_key(), node.status());
-    let voters: Vec<u64> = status.members.iter().filter(|member| member.voter).map(|member| member.node_id).collect();
+    let (key_number, node_id, voters) = (offered.newest_key(), node.status().node_id, voters(node));
     loop {
-        let keys = node.read(|state| state.encryption_keys().clone());
+        let keys = encryption_keys(node);
         let holds = |id: &u64| keys.holders.contains(&(key_number, *id));
         let command = match open_secret(&keys.sealed_secrets, offered)? {
             None => {
@@ -77,10 +100,10 @@ async fn settle(node: &Node, offered: &Cipher, cipher: &Cipher, data_dir: &Path)
                     tracing::info!("encrypting with key {}", keys.sealing);
                 }
                 data_dir::save_key_proof(data_dir, &keys.sealed_secrets)?;
-                if keys.sealing == key_number || holds(&status.node_id) && !voters.iter().all(holds) {
+                if keys.sealing == key_number || holds(&node_id) && !voters.iter().all(holds) {
                     return Ok(Some(secret));
                 }
-                Command::HoldKey { key_number, node: status.node_id, voters: voters.clone() }
+                Command::HoldKey { key_number, node: node_id, voters: voters.clone() }
             }
         };
         if node.submit(command, Vec::new()).await.is_err() {
