@@ -9,7 +9,8 @@ use futures::future::join_all;
 use queuewright_control::{Client, Credentials, Generation, Status};
 use queuewright_keyring::{Keyring, generate_access_key};
 
-use crate::data_dir;
+use crate::terminal::{self, Column, Table};
+use crate::{data_dir, env_file};
 
 /// Long enough for replicas that have just started to hold an election.
 const WAIT_FOR_MAJORITY: Duration = Duration::from_secs(15);
@@ -79,21 +80,19 @@ pub async fn run(Args { verb, control_tls_dir, wait }: Args) -> anyhow::Result<(
 fn make_secrets(directory: &Path) -> anyhow::Result<()> {
     let Generation { ca, certificate, key } = Generation::issue(SystemTime::now().duration_since(UNIX_EPOCH)?)?;
     let root = generate_access_key();
-    let root =
-        format!("QUEUEWRIGHT_ROOT_ACCESS_KEY_ID={}\nQUEUEWRIGHT_ROOT_SECRET_ACCESS_KEY={}\n", root.id, root.secret);
+    let root = [("QUEUEWRIGHT_ROOT_ACCESS_KEY_ID", root.id), ("QUEUEWRIGHT_ROOT_SECRET_ACCESS_KEY", root.secret)];
     let files = [
         ("ca.crt", ca),
         ("tls.crt", certificate),
         ("tls.key", key),
         ("keyring", Keyring::generate().to_text()),
-        ("root.env", root),
+        ("root.env", env_file::to_text(&root)),
     ];
     if let Some((name, _)) = files.iter().find(|(name, _)| directory.join(name).exists()) {
         bail!("{} exists, and is never overwritten", directory.join(name).display());
     }
     files.iter().try_for_each(|(name, text)| data_dir::write(&directory.join(name), text))?;
-    println!("Made {}. Give each replica a copy, and keep one somewhere safe.", directory.display());
-    Ok(())
+    terminal::say(&format!("Made {}. Give each replica a copy, and keep one somewhere safe.", directory.display()))
 }
 
 fn check_count(addresses: &[String]) -> anyhow::Result<()> {
@@ -176,26 +175,29 @@ async fn recover(client: &Client) -> anyhow::Result<()> {
     while !client.status().await.is_ok_and(|status| status.ready && status.cluster_id.as_ref() != Some(&old)) {
         pause().await;
     }
-    println!("It is now a cluster of one. Empty the others' data directories, then use `queuewright cluster resize`.");
-    Ok(())
+    terminal::say(
+        "It is now a cluster of one. Empty the others' data directories, then use `queuewright cluster resize`.",
+    )
 }
 
 async fn show(clients: &[Client], addresses: &[String]) -> anyhow::Result<()> {
-    let width = addresses.iter().map(String::len).max().unwrap_or(0).max("ADDRESS".len());
-    println!("{:width$}  {:9}  {:5}  {:8}  {:>12}  CLUSTER", "ADDRESS", "ROLE", "READY", "MAJORITY", "APPLIED");
+    use Column::{Number, Text};
     let answers = join_all(clients.iter().map(Client::status)).await;
-    let silent = answers.iter().filter(|answer| answer.is_err()).count();
-    for (answer, address) in answers.into_iter().zip(addresses) {
-        match answer {
-            Ok(Status { role, ready, in_touch, applied_index, cluster_id, .. }) => println!(
-                "{address:width$}  {:9}  {ready:5}  {in_touch:8}  {:>12}  {}",
-                format!("{role:?}"),
-                applied_index.unwrap_or(0),
-                cluster_id.as_deref().unwrap_or("none")
-            ),
-            Err(error) => println!("{address:width$}  {error}"),
-        }
-    }
-    ensure!(silent == 0, "{silent} of {} replicas did not answer", addresses.len());
-    Ok(())
+    let rows = answers.iter().zip(addresses).map(|(answer, address)| match answer {
+        Ok(Status { role, ready, in_touch, applied_index, cluster_id, .. }) => vec![
+            address.clone(),
+            format!("{role:?}"),
+            ready.to_string(),
+            in_touch.to_string(),
+            applied_index.unwrap_or(0).to_string(),
+            cluster_id.as_deref().unwrap_or("none").to_owned(),
+        ],
+        Err(_) => [address.as_str(), "Unreachable", "-", "-", "-", "-"].map(str::to_owned).into(),
+    });
+    let columns = [Text("ADDRESS"), Text("ROLE"), Text("READY"), Text("MAJORITY"), Number("APPLIED"), Text("CLUSTER")];
+    let printed = terminal::print(&Table::new(columns).rows(rows));
+    let silent = answers.iter().zip(addresses).filter_map(|(answer, address)| Some((address, answer.as_ref().err()?)));
+    let causes: Vec<_> = silent.map(|(address, error)| format!("\n  {address}: {error}")).collect();
+    ensure!(causes.is_empty(), "{} of {} replicas did not answer:{}", causes.len(), addresses.len(), causes.concat());
+    printed
 }

@@ -57,9 +57,13 @@ pub fn read_if_there(path: &Path) -> anyhow::Result<Option<String>> {
     }
 }
 
+pub fn usual_keyring(data_dir: &Path) -> PathBuf {
+    data_dir.join("keyring")
+}
+
 /// A keyring is made only for a data directory that holds nothing, and only in its default place.
 pub fn keyring(named: Option<&Path>, data_dir: &Path, has_data: bool) -> anyhow::Result<Keyring> {
-    let path = named.map_or_else(|| data_dir.join("keyring"), Path::to_owned);
+    let path = named.map_or_else(|| usual_keyring(data_dir), Path::to_owned);
     match read_if_there(&path)? {
         Some(text) => text.parse().with_context(|| format!("{} is not a keyring", path.display())),
         None if has_data || named.is_some() => {

@@ -9,10 +9,10 @@ from itertools import count
 
 import pytest
 
-from harness import LONG, MIB, REGION, TRACE, eventually
+from harness import LONG, MIB, PATIENCE, REGION, TRACE, eventually
 from harness.broker import ROOT_KEY, key_in, read_env_file
 from harness.errors import ACCESS_DENIED, refused
-from harness.program import ROOT_VARIABLES, bench, queuewright, refusal
+from harness.program import ROOT_VARIABLES, bench, launch, queuewright, refusal
 from harness.queue import bodies, string
 from harness.s3 import BUCKET, local_s3
 
@@ -147,6 +147,17 @@ def test_a_folder_keeps_the_newest_and_whatever_is_not_a_backup(broker, file, re
     assert "--keep needs a folder" in refusal(*backup_command(broker, file, "--keep", 1), **SECRETS)
 
 
+def test_a_reader_that_leaves_stops_neither_the_pruning_nor_a_restore(broker, tmp_path):
+    folder = back_up(broker, tmp_path / "backups")
+    (older,) = folder.iterdir()
+    for command in [backup_command(broker, folder, "--keep", 1), ["restore", folder, "--data-dir", tmp_path / "new"]]:
+        with launch(*command, **SECRETS) as process:
+            process.stdout.close()
+            assert process.wait(2 * PATIENCE) == 0, process.stderr.read()
+    (newer,) = folder.iterdir()
+    assert newer != older
+
+
 def test_with_default_settings_the_data_directory_is_all_that_a_backup_needs(new_broker, file, restore, tmp_path):
     broker = new_broker(root_key=None).start()
     broker.client().but(key=key_in(read_env_file(broker.data / "credentials/root.env"))).new_queue("jobs").send()
@@ -190,7 +201,8 @@ def test_a_refused_backup_leaves_nothing_behind(broker, cluster, file):
     assert "403" in refusal(*command, **SECRETS | not_root)
     assert "403" in refusal(*command, **SECRETS | {"QUEUEWRIGHT_ROOT_SECRET_ACCESS_KEY": "wrong"})
     assert "not this broker's" in refusal(*command, "--keyring", cluster.secrets / "keyring", **SECRETS)
-    assert "passphrase is empty" in refusal(*command, **SECRETS | {"QUEUEWRIGHT_PASSPHRASE": " "})
+    for empty in (" ", "\ufeff\r\n"):
+        assert "passphrase is empty" in refusal(*command, **SECRETS | {"QUEUEWRIGHT_PASSPHRASE": empty})
     assert not file.parent.exists()
 
 

@@ -5,6 +5,7 @@ import stat
 import pytest
 
 from harness import eventually
+from harness.program import outcome
 from harness.queue import bodies
 
 
@@ -42,7 +43,9 @@ def test_status_shows_each_replica_and_fails_if_one_is_silent(cluster):
     eventually(lambda: [row[1] for row in rows(cluster.run("status", *replicas))].count("Leader") == 1)
     assert "in touch with a majority" in cluster.refusal("recover", cluster.leader())
     replicas[2].stop()
-    assert "1 of 3 replicas did not answer" in cluster.refusal("status", *replicas)
+    result = outcome("cluster", "status", "--control-tls-dir", cluster.secrets, *addresses)
+    assert (result.returncode, rows(result.stdout)[2]) == (1, [addresses[2], "Unreachable", "-", "-", "-", "-"])
+    assert f"1 of 3 replicas did not answer:\n  {addresses[2]}: " in result.stderr
 
 
 def test_messages_survive_growing_and_then_shrinking_to_another_replica(cluster):

@@ -22,12 +22,12 @@ struct Passphrase {
 }
 
 impl Passphrase {
-    fn read(self) -> anyhow::Result<String> {
-        let text = match self.passphrase_file {
-            Some(path) => std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?,
-            None => self.passphrase.unwrap_or_default(),
+    fn read(&self) -> anyhow::Result<String> {
+        let text = match &self.passphrase_file {
+            Some(path) => std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?,
+            None => self.passphrase.clone().unwrap_or_default(),
         };
-        ensure!(!text.trim().is_empty(), "the passphrase is empty");
+        ensure!(!text.trim_start_matches('\u{feff}').trim().is_empty(), "the passphrase is empty");
         Ok(text)
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, bail, ensure};
 use object_store::aws::AmazonS3Builder;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
-use object_store::{ClientOptions, ObjectStore};
+use object_store::{ClientOptions, ObjectStore, ObjectStoreExt};
 
 const EXTENSION: &str = ".qwbackup";
 const PREFIX: &str = "backup-";
@@ -85,6 +85,15 @@ impl Place {
         let mut paths: Vec<Path> = listed.objects.into_iter().map(|object| object.location).filter(is_ours).collect();
         paths.sort();
         Ok(paths)
+    }
+
+    /// Leaves `keep` backups, and among them the one just made, whatever the clock said.
+    pub async fn prune(&self, keep: usize, just_made: &Path) -> anyhow::Result<()> {
+        let older = self.backups().await?.into_iter().rev().filter(|other| other != just_made);
+        for old in older.skip(keep - 1) {
+            self.store.delete(&old).await.with_context(|| format!("cannot delete {}", self.describe(&old)))?;
+        }
+        Ok(())
     }
 }
 

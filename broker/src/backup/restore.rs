@@ -14,8 +14,8 @@ use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use super::Passphrase;
 use super::place::{Place, aws_variables};
-use crate::data_dir;
 use crate::progress::Progress;
+use crate::{data_dir, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,13 +64,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         let _ = new_folders.into_iter().try_for_each(std::fs::remove_dir);
         return Err(error);
     }
-    println!("Restored to {}", data_dir.display());
-    Ok(())
+    terminal::say(&format!("Restored to {}", data_dir.display()))
 }
 
 async fn fill(order: &Restore, data_dir: &Path, named: Option<&Path>, disk: Arc<dyn Disk>) -> anyhow::Result<()> {
     require_empty(data_dir, disk.clone())?;
-    let usual = data_dir.join("keyring");
+    let usual = data_dir::usual_keyring(data_dir);
     let is_new = named.is_none() && !usual.exists();
     let keyring = if is_new { Keyring::generate() } else { data_dir::keyring(named, data_dir, true)? };
     let progress = Progress::new("MiB restored");

@@ -7,7 +7,6 @@ use anyhow::{Context, bail, ensure};
 use futures::TryStreamExt;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
-use object_store::ObjectStoreExt;
 use object_store::buffered::BufWriter;
 use queuewright_control::{Client, Credentials};
 use queuewright_keyring::{Cipher, Keyring};
@@ -19,9 +18,9 @@ use tokio_util::io::{StreamReader, SyncIoBridge};
 use super::Passphrase;
 use super::place::{Place, aws_variables};
 use crate::client::{Purpose, Target};
-use crate::data_dir;
 use crate::progress::Progress;
 use crate::sqs::BACKUP_PATH;
+use crate::{data_dir, terminal};
 
 /// S3 allows 10,000 parts, so this is enough for 300 GiB. Larger backups get larger parts.
 const MIN_PART_BYTES: u64 = 32 << 20;
@@ -65,9 +64,9 @@ pub struct Args {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let place = Place::open(&args.destination, &aws_variables())?;
     ensure!(args.keep.is_none() || place.is_folder(), "--keep needs a folder as the destination");
+    let passphrase = args.passphrase.read()?;
     let (frames, keyring) = request(&args).await?;
     let frames = frames.into_data_stream().map_err(io::Error::other);
-    let passphrase = args.passphrase.read()?;
     let mut from = SyncIoBridge::new(StreamReader::new(frames));
     let (path, store) = (place.path_for_new(), place.store.clone());
     let (target, name) = (path.clone(), place.describe(&path));
@@ -95,16 +94,11 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         }
     }
     .with_context(|| format!("cannot save {name}"))?;
-    println!("Saved {total} bytes of messages to {name}");
-
+    let printed = terminal::say(&format!("Saved {total} bytes of messages to {name}"));
     if let Some(keep) = args.keep {
-        // Never the one just made, whatever the clock said.
-        let older = place.backups().await?.into_iter().rev().filter(|other| *other != path);
-        for old in older.skip(keep as usize - 1) {
-            place.store.delete(&old).await.with_context(|| format!("cannot delete {}", place.describe(&old)))?;
-        }
+        place.prune(keep as usize, &path).await?;
     }
-    Ok(())
+    printed
 }
 
 /// Checks each frame on its way, so that a backup which was saved can be restored.

@@ -35,7 +35,7 @@ impl Output {
 
     /// The whole result of a command, in the one form or the other.
     pub fn result(&self, document: impl Serialize, sentence: &str) -> anyhow::Result<()> {
-        print(&if self.is_json() { json(document) + "\n" } else { lines(sentence) + "\n" })
+        if self.is_json() { print(&(json(document) + "\n")) } else { say(sentence) }
     }
 }
 
@@ -66,6 +66,11 @@ impl Consent {
         anyhow::ensure!(["y", "yes"].contains(&&*answer.trim().to_lowercase()), "nothing was changed");
         Ok(())
     }
+}
+
+/// To standard output, made safe and with a line end.
+pub fn say(sentence: &str) -> anyhow::Result<()> {
+    print(&(lines(sentence) + "\n"))
 }
 
 /// To standard output. `text` has been made safe.

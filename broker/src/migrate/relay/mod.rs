@@ -68,5 +68,5 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     tracing::info!("relaying {route}");
     let result = dispatch::run(&relay, args.concurrency.into()).await;
     let moved = terminal::count(relay.moved.load(Relaxed), "message");
-    result.and(terminal::print(&format!("Relayed {moved} {route}\n")))
+    result.and(terminal::say(&format!("Relayed {moved} {route}")))
 }
