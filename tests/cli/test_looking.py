@@ -2,12 +2,13 @@
 
 import json
 import re
+import select
 import subprocess
 import uuid
 
 from harness import ACCOUNT, LONG, PATIENCE, REGION, unique
 from harness.queue import bodies, string
-from harness.shell import DENIED, NOT_FOUND, PARTIAL, UNAVAILABLE, USAGE, rows
+from harness.shell import DENIED, NOT_FOUND, PARTIAL, UNAVAILABLE, USAGE, finish, rows
 
 # SQS forbids ESC in a body, but not the one-character forms of CSI and OSC, nor a carriage return.
 OBEYED = "\x9b\x9d\x7f\r\u202e"
@@ -88,6 +89,16 @@ def test_peek_pages_through_a_queue_and_receives_nothing(shell, queue):
     assert len(rows(shell("peek", queue.name, "--all"))) == 251
     assert {message["Attributes"]["ApproximateReceiveCount"] for message in queue.drain()} == {"1"}
     assert shell.json("peek", queue.name) == {"Messages": [], "Scanned": 0}
+
+
+def test_a_peek_that_fails_midway_still_ends_its_document(shell, queue):
+    # A page is more than a pipe holds, so the second is not asked for until the first has been read.
+    queue.fill(["x" * 20_000] * 110)
+    with shell.launch("peek", queue.name, "--all", "-o", "json") as process:
+        assert select.select([process.stdout], [], [], PATIENCE)[0]
+        queue.DeleteQueue()
+        document = json.loads(finish(process, NOT_FOUND)[0])
+    assert len(document["Messages"]) == document["Scanned"] == 100 and "NextToken" in document
 
 
 def test_peek_searches_by_state_body_attribute_and_id(shell, queue):

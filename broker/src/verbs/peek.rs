@@ -43,7 +43,13 @@ pub async fn run(Args { queue, limit, all, after, full, output, filter, target }
     let mut search = Search::new(&session, &queue, &filter, limit).await?;
     search.next_token = after;
     let (mut listing, mut shown) = (Listing::new(&queue, &filter), 0);
-    while let Some(messages) = search.next().await? {
+    let searched = loop {
+        let messages = match search.next().await {
+            Ok(Some(messages)) => messages,
+            // A document that has begun must be ended, and its token says where to go on.
+            Err(error) if !(output.is_json() && shown > 0) => return Err(error),
+            end => break end.map(drop),
+        };
         let numbered = messages.iter().zip(shown..);
         let page: String = if output.is_json() {
             let before = |number| if number == 0 { "{\"Messages\":[\n" } else { ",\n" };
@@ -59,9 +65,9 @@ pub async fn run(Args { queue, limit, all, after, full, output, filter, target }
             search.progress.around(|| print(&page))?;
             shown += messages.len();
         }
-    }
+    };
     let (scanned, next_token) = (search.scanned, search.next_token.take());
-    let finished = search.finish();
+    let finished = searched.and(search.finish());
     if output.is_json() {
         let opening = if shown == 0 { "{\"Messages\":[" } else { "\n" };
         let next = next_token.map(|token| format!(",\"NextToken\":{}", json(token))).unwrap_or_default();
