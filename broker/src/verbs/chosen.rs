@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use clap::{ArgGroup, value_parser};
+use queuewright_model::limits;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -16,8 +17,7 @@ use crate::progress::Progress;
 use crate::signals;
 use crate::terminal::{self, Consent, Output, count};
 
-/// The most that one call takes.
-const HANDLES_IN_A_CALL: usize = 100;
+const HANDLES_IN_A_CALL: usize = *limits::CHOSEN_MESSAGES.end() as usize;
 const SAMPLES: usize = 10;
 
 #[derive(clap::Args)]

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
+use queuewright_model::limits;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -13,8 +14,7 @@ use crate::exit::{Exit, if_allowed};
 use crate::progress::Progress;
 use crate::terminal::{self, Column, Table, age, excerpt};
 
-/// The most that one call gives.
-const PAGE: u64 = 100;
+const PAGE: u64 = *limits::CHOSEN_MESSAGES.end() as u64;
 /// What the columns before the body take.
 const FIXED_WIDTH: usize = 67;
 

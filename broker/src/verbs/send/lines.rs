@@ -141,7 +141,7 @@ impl Lines<'_> {
         }
         if duplicates > 0 {
             terminal::note(&format!(
-                "The queue dropped {}, having had the same body just before.",
+                "The queue dropped {}, having had the same body or deduplication id just before.",
                 count(duplicates, "duplicate")
             ));
         }
