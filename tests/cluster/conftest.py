@@ -4,8 +4,10 @@ import contextlib
 import os
 
 import pytest
-from kube import LEASE, RELEASE, ROOT, Cluster, manifest, run
+from kube import LEASE, RELEASE, Cluster, manifest, run
 from operators import Operator
+
+from harness import CHART
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
@@ -15,7 +17,7 @@ def cluster(tmp_path_factory):
     context, image = os.environ.get("QUEUEWRIGHT_TEST_CONTEXT"), os.environ.get("QUEUEWRIGHT_TEST_IMAGE")
     if not (context and image):
         pytest.exit("use tests/cluster/run, or set QUEUEWRIGHT_TEST_CONTEXT and QUEUEWRIGHT_TEST_IMAGE", returncode=2)
-    chart = ROOT / "charts/queuewright"
+    chart = CHART
     if os.environ.get("QUEUEWRIGHT_TEST_PACKAGED_CHART"):
         folder = tmp_path_factory.mktemp("chart")
         run("helm", "package", chart, "--destination", folder)

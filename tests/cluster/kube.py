@@ -6,17 +6,18 @@ import json
 import re
 import shlex
 import subprocess
-import time
 import urllib.error
 import urllib.request
 import uuid
-from pathlib import Path
+from functools import partial
 
 import boto3
 import pytest
 from botocore.config import Config
 
-ROOT = Path(__file__).resolve().parents[2]
+import harness
+
+ROOT = harness.REPO
 API_VERSION = "queuewright.dev/v1alpha1"
 RELEASE = "queuewright-test"
 # The name of the chart's Deployment, ServiceAccount and ClusterRole.
@@ -36,20 +37,14 @@ GROUPS = {
     "PodDisruptionBudget": "apis/policy/v1",
 }
 
+# A cluster takes longer than a process, and each probe is a call to its API server.
+eventually = partial(harness.eventually, patience=TIMEOUT, pause=0.2)
+
 
 class ApiError(Exception):
     def __init__(self, code, message):
         super().__init__(message)
         self.code = code
-
-
-def eventually(probe, what):
-    """Returns the first true result of `probe`."""
-    deadline = time.monotonic() + TIMEOUT
-    while not (result := probe()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.2)
-    return result
 
 
 def manifest(kind, name, **spec):
@@ -68,9 +63,7 @@ def follow_advice(space, kind, name, reason, owner=""):
 
 
 def run(*command, stdin=None):
-    done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=2 * TIMEOUT, check=False)
-    assert done.returncode == 0, f"{' '.join(map(str, command))}: {done.stderr}"
-    return done.stdout
+    return harness.succeeded(subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=2 * TIMEOUT))
 
 
 class Cluster:

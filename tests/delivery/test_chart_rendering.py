@@ -1,13 +1,12 @@
 """What `helm template` makes of the chart, with no cluster."""
 
-import json
 import re
 
 import pytest
 import yaml
-from tools import CHART, output, refusal
 
-from harness import REPO
+from harness import CHART, REPO, failed, succeeded
+from harness.tools import helm_template, of_kind, render, tool
 
 DIGEST = "sha256:" + "0" * 64
 SPREAD = {"maxSkew": 1, "topologyKey": "topology.kubernetes.io/zone", "whenUnsatisfiable": "ScheduleAnyway"}
@@ -30,15 +29,6 @@ MANY_VALUES = POD_VALUES | {
     "podLabels": {"scrape": "true"},
     "podAnnotations": {"note": "café: {{ .Release.Name }}\n# not a comment", "empty": ""},
 }
-TEMPLATE = ["helm", "template", "qw", CHART, "--namespace=operators", "--values=-"]
-
-
-def render(**values):
-    return [item for item in yaml.safe_load_all(output(*TEMPLATE, stdin=json.dumps(values))) if item]
-
-
-def of_kind(objects, kind):
-    return [item for item in objects if item["kind"] == kind]
 
 
 def cluster_wide(objects):
@@ -47,9 +37,9 @@ def cluster_wide(objects):
 
 @pytest.mark.parametrize("values", [{}, MANY_VALUES])
 def test_the_same_values_always_give_the_same_bytes(values):
-    first = output(*TEMPLATE, stdin=json.dumps(values))
-    assert output(*TEMPLATE, stdin=json.dumps(dict(reversed(values.items())))) == first
-    assert output(*TEMPLATE, "--is-upgrade", "--kube-version=1.30.0", stdin=json.dumps(values)) == first
+    first = succeeded(helm_template(values))
+    assert succeeded(helm_template(dict(reversed(values.items())))) == first
+    assert succeeded(helm_template(values, "--is-upgrade", "--kube-version=1.30.0")) == first
 
 
 def test_no_template_depends_on_the_cluster_the_clock_or_chance():
@@ -70,7 +60,8 @@ def test_an_install_needs_no_hook_webhook_or_certificate_and_owns_nothing_that_h
 
 def test_the_kustomize_base_is_current():
     committed = (REPO / "deploy/kustomize/operator.yaml").read_text()
-    assert committed == output(REPO / "scripts/render-base"), "run scripts/render-base >deploy/kustomize/operator.yaml"
+    current = succeeded(tool(REPO / "scripts/render-base"))
+    assert committed == current, "run scripts/render-base >deploy/kustomize/operator.yaml"
 
 
 def test_values_reach_the_operators_pods_as_they_were_written():
@@ -124,7 +115,7 @@ def test_a_release_may_watch_its_own_namespace():
     ],
 )
 def test_a_bad_value_is_refused_by_name(values, cause):
-    assert cause in refusal(*TEMPLATE, stdin=json.dumps(values))
+    assert cause in failed(helm_template(values))
 
 
 def test_the_install_page_lists_every_value():
@@ -139,8 +130,8 @@ def test_the_argo_cd_example_prunes_queues_only_after_applying_the_rest():
 
 
 def test_the_gitops_examples_give_the_chart_values_that_it_takes():
-    def first(tool, kind):
-        return of_kind(yaml.safe_load_all((REPO / f"examples/gitops/{tool}.yaml").read_text()), kind)[0]["spec"]
+    def first(name, kind):
+        return of_kind(yaml.safe_load_all((REPO / f"examples/gitops/{name}.yaml").read_text()), kind)[0]["spec"]
 
     argo, flux = first("argocd", "Application")["source"], first("flux", "HelmRelease")
     assert REPO / argo["path"] == REPO / flux["chart"]["spec"]["chart"] == CHART

@@ -8,17 +8,17 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 from botocore.credentials import Credentials
-from tools import outcome, output
 
-from harness import PATIENCE, REPO, eventually
+from harness import PATIENCE, REPO, eventually, succeeded
 from harness.broker import BINARY, clean_environment
 from harness.client import Client
 from harness.errors import UNKNOWN_KEY, refused
 from harness.ports import reserve_port
+from harness.tools import tool
 
 
 def service(**variables):
-    config = output("docker-compose", "--env-file=/dev/null", "config", "--format=json", **variables)
+    config = succeeded(tool("docker-compose", "--env-file=/dev/null", "config", "--format=json", **variables))
     return json.loads(config)["services"]["queuewright"]
 
 
@@ -51,7 +51,7 @@ class Container:
     def is_healthy(self):
         form, *command = self.service["healthcheck"]["test"]
         assert form == "CMD", "the image has no shell"
-        return outcome(*self.command(*command), **self.variables).returncode == 0
+        return tool(*self.command(*command), **self.variables).returncode == 0
 
     @contextmanager
     def up(self):

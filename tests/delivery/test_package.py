@@ -5,9 +5,9 @@ import tarfile
 import tomllib
 
 import pytest
-from tools import output, refusal
 
-from harness import REPO
+from harness import REPO, failed, succeeded
+from harness.tools import tool
 
 VERSION = tomllib.loads((REPO / "Cargo.toml").read_text())["workspace"]["package"]["version"]
 PACKAGE = REPO / "scripts/package"
@@ -29,22 +29,23 @@ def binaries(tmp_path):
 
 def test_a_release_has_each_platform_a_chart_that_names_its_image_and_checksums(binaries, tmp_path):
     out = tmp_path / "dist"
-    output(PACKAGE, f"v{VERSION}", REPOSITORY, binaries, out)
+    succeeded(tool(PACKAGE, f"v{VERSION}", REPOSITORY, binaries, out))
     for platform in PLATFORMS:
         with tarfile.open(out / f"queuewright_{VERSION}_{platform}.tar.gz") as archive:
             assert archive.getnames() == ["queuewright", "queuewright-operator", "LICENSE"]
             assert archive.extractfile("queuewright").read().decode() == platform
             assert archive.getmember("queuewright").mode == 0o755
-    assert f'image: "{REPOSITORY}:{VERSION}"' in output("helm", "template", out / f"queuewright-{VERSION}.tgz")
+    assert f'image: "{REPOSITORY}:{VERSION}"' in succeeded(tool("helm", "template", out / f"queuewright-{VERSION}.tgz"))
     listed = dict(reversed(line.split()) for line in (out / "SHA256SUMS").read_text().splitlines())
     assert listed == {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in out.glob("queuewright*")}
 
 
 def test_a_release_that_would_be_wrong_is_refused_before_any_file_is_made(binaries, tmp_path):
     out = tmp_path / "dist"
-    assert "Cargo.toml" in refusal(PACKAGE, "v999.0.0")
-    assert "must start with v" in refusal(PACKAGE, VERSION)
-    assert "without a tag" in refusal(PACKAGE, f"v{VERSION}", f"{REPOSITORY}:1", binaries, out)
+    assert "Cargo.toml" in failed(tool(PACKAGE, "v999.0.0"))
+    assert "must start with v" in failed(tool(PACKAGE, VERSION))
+    assert "without a tag" in failed(tool(PACKAGE, f"v{VERSION}", f"{REPOSITORY}:1", binaries, out))
     (binaries / "linux_arm64/queuewright-operator").unlink()
-    assert "linux_arm64/queuewright-operator is missing" in refusal(PACKAGE, f"v{VERSION}", REPOSITORY, binaries, out)
+    why = failed(tool(PACKAGE, f"v{VERSION}", REPOSITORY, binaries, out))
+    assert "linux_arm64/queuewright-operator is missing" in why
     assert not out.exists()

@@ -1,10 +1,12 @@
 """Starts brokers and talks to them. It knows SQS's protocols and the command line, and nothing of the inside."""
 
+import subprocess
 import time
 import uuid
 from pathlib import Path
 
 REPO = Path(__file__).resolve().parents[2]
+CHART = REPO / "charts/queuewright"
 ACCOUNT = "000000000000"
 REGION = "us-east-1"
 MIB = 1 << 20
@@ -28,13 +30,25 @@ def unique(prefix: str = "q") -> str:
     return f"{prefix}-{uuid.uuid4().hex[:12]}"
 
 
-def eventually(probe):
+def eventually(probe, what: str = "a condition", patience: float = PATIENCE, pause: float = 0.05):
     """The first truthy result of `probe`."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + patience
     while not (result := probe()):
-        assert time.monotonic() < deadline, f"the condition did not hold within {PATIENCE} s"
-        time.sleep(0.05)
+        assert time.monotonic() < deadline, f"gave up waiting for {what} after {patience} s"
+        time.sleep(pause)
     return result
+
+
+def succeeded(result: subprocess.CompletedProcess) -> str:
+    """What a command that must succeed printed."""
+    assert result.returncode == 0, f"{result.args}: {result.stdout}{result.stderr}"
+    return result.stdout
+
+
+def failed(result: subprocess.CompletedProcess) -> str:
+    """Why a command that must fail did."""
+    assert result.returncode > 0, f"{result.args}: {result.stdout}{result.stderr}"
+    return result.stderr
 
 
 class Stopwatch:

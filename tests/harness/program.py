@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from harness import PATIENCE
+from harness import PATIENCE, failed, succeeded
 from harness.broker import BINARY, ROOT_KEY, clean_environment
 
 ROOT_VARIABLES = {"AWS_ACCESS_KEY_ID": ROOT_KEY.access_key, "AWS_SECRET_ACCESS_KEY": ROOT_KEY.secret_key}
@@ -26,17 +26,11 @@ def outcome(*arguments, patience: float = 2 * PATIENCE, **variables) -> subproce
 
 
 def queuewright(*arguments, **options) -> str:
-    """What a command that must succeed prints."""
-    result = outcome(*arguments, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+    return succeeded(outcome(*arguments, **options))
 
 
 def refusal(*arguments, **options) -> str:
-    """Why a command that must fail does."""
-    result = outcome(*arguments, **options)
-    assert result.returncode > 0, result.stdout + result.stderr
-    return result.stderr
+    return failed(outcome(*arguments, **options))
 
 
 def bench_arguments(*brokers, **flags) -> list[str]:

@@ -10,12 +10,11 @@ from urllib.parse import urlencode
 
 import yaml
 
-from harness import PATIENCE, REPO, eventually, installed
+from harness import CHART, PATIENCE, eventually, installed, succeeded
 from harness.metrics import fetch, metrics_address
 from harness.operations import cannot_run_here
 from harness.ports import reserve_port
 
-CHART = REPO / "charts/queuewright"
 RULE_FILES = sorted((CHART / "monitoring/alerts").glob("*.yaml"))
 DASHBOARD = json.loads((CHART / "monitoring/dashboard.json").read_text())
 
@@ -35,8 +34,7 @@ def program(name: str) -> Path:
 
 def promtool(*arguments, text: str = ""):
     command = [program("promtool"), *arguments]
-    result = subprocess.run(command, input=text, capture_output=True, text=True, timeout=PATIENCE)
-    assert result.returncode == 0, result.stdout + result.stderr
+    succeeded(subprocess.run(command, input=text, capture_output=True, text=True, timeout=PATIENCE))
 
 
 @contextmanager
