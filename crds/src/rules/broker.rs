@@ -83,30 +83,17 @@ fn allowed_namespaces() -> Rule {
 
 fn adoptions() -> Vec<Rule> {
     const SQS_NAME: Form = Form {
-        description: "SQS names: up to 80 letters, digits, hyphens and underscores, counting any .fifo",
+        description: "keys that are SQS names: up to 80 letters, digits, hyphens and underscores, counting any .fifo",
         pattern: "^[A-Za-z0-9_-]+([.]fifo)?$",
         max_chars: queuewright_model::limits::QUEUE_NAME_CHARS,
     };
     const QUEUE: Form = Form {
-        description: "name a Queue and whom it takes from, as in shop/new from shop/old, or shop/new from CreateQueue",
+        description: "values that name a Queue and whom it takes from, as in shop/new from shop/old, or shop/new \
+                      from CreateQueue",
         pattern: "^[-a-z0-9]+/[-a-z0-9.]+ from ([-a-z0-9]+/[-a-z0-9.]+|CreateQueue)$",
         max_chars: 2 * (NAMESPACE.max_chars + 1 + OBJECT_NAME.max_chars) + " from ".len(),
     };
-    let (is_sqs_name, is_queue) = (SQS_NAME.matcher(), QUEUE.matcher());
-    vec![
-        Rule::on_field(
-            "spec.adoptions",
-            format!("must have keys that are {}", SQS_NAME.description),
-            format!("self.all(key, {})", SQS_NAME.cel("key")),
-            move |map| map.as_object().is_some_and(|map| map.keys().all(|key| is_sqs_name(&key.as_str().into()))),
-        ),
-        Rule::on_field(
-            "spec.adoptions",
-            format!("must have values that {}", QUEUE.description),
-            format!("self.all(key, {})", QUEUE.cel("self[key]")),
-            move |map| map.as_object().is_some_and(|map| map.values().all(&is_queue)),
-        ),
-    ]
+    vec![Rule::keys("spec.adoptions", &SQS_NAME), Rule::values("spec.adoptions", &QUEUE)]
 }
 
 fn containers() -> Vec<Rule> {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 
-use super::{ACCOUNT_ID, Form, ServerCheck, on_a_broker};
+use super::{ACCOUNT_ID, Form, ServerCheck, entries, on_a_broker};
 use crate::identity::Identity;
 
 type Rule = super::Rule<Identity>;
@@ -30,23 +30,15 @@ const SERVICE: Form = Form {
 const ARN: Form = Form { description: "an ARN", pattern: "^arn:([^:]*:){4}.+$", max_chars: 1024 };
 
 fn queue_urls() -> Vec<Rule> {
-    let (is_variable, is_queue) = (VARIABLE.matcher(), QUEUE.matcher());
+    let is_variable = VARIABLE.matcher();
     vec![
         Rule::on_field(
             "spec.queueUrls",
             format!("must have {}", VARIABLE.description),
             format!("self.all(key, {} && !key.startsWith('AWS_'))", VARIABLE.cel("key")),
-            move |urls| {
-                let is_legal = |key: &String| is_variable(&key.as_str().into()) && !key.starts_with("AWS_");
-                urls.as_object().is_some_and(|urls| urls.keys().all(is_legal))
-            },
+            move |urls| entries(urls).all(|(key, _)| is_variable(&key.as_str().into()) && !key.starts_with("AWS_")),
         ),
-        Rule::on_field(
-            "spec.queueUrls",
-            format!("must have {}", QUEUE.description),
-            format!("self.all(key, {})", QUEUE.cel("self[key]")),
-            move |urls| urls.as_object().is_some_and(|urls| urls.values().all(&is_queue)),
-        ),
+        Rule::values("spec.queueUrls", &QUEUE),
     ]
 }
 

@@ -93,6 +93,27 @@ impl<R> Rule<R> {
         Self::on_field(field, format!("must be {}", form.description), form.cel("self"), form.matcher())
     }
 
+    /// `cel` and `holds` are about one item of a list, which in CEL is `it`.
+    fn each(field: &str, message: &str, cel: &str, holds: impl Fn(&Value) -> bool + Send + Sync + 'static) -> Self {
+        Self::on_field(field, message, format!("self.all(it, {cel})"), move |list| {
+            list.as_array().is_some_and(|items| items.iter().all(&holds))
+        })
+    }
+
+    fn keys(field: &str, form: &Form) -> Self {
+        let (cel, is_key) = (format!("self.all(key, {})", form.cel("key")), form.matcher());
+        Self::on_field(field, format!("must have {}", form.description), cel, move |map| {
+            entries(map).all(|(key, _)| is_key(&key.as_str().into()))
+        })
+    }
+
+    fn values(field: &str, form: &Form) -> Self {
+        let (cel, is_value) = (format!("self.all(key, {})", form.cel("self[key]")), form.matcher());
+        Self::on_field(field, format!("must have {}", form.description), cel, move |map| {
+            entries(map).all(|(_, value)| is_value(value))
+        })
+    }
+
     fn range(field: &str, range: RangeInclusive<i64>) -> Self {
         let (min, max) = (*range.start(), *range.end());
         let (message, cel) =
@@ -103,6 +124,10 @@ impl<R> Rule<R> {
     fn built_in(field: &str, form: &Form) -> Self {
         Self::on_value(field, format!("must be {}", form.description), ServerCheck::BuiltIn, form.matcher())
     }
+}
+
+fn entries(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    map.as_object().into_iter().flatten()
 }
 
 /// For a resource that lives on a Broker, and has an access key.

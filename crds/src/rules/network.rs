@@ -1,6 +1,6 @@
 //! What a Broker's Service and NetworkPolicy must meet.
 
-use super::pods::{each, metadata};
+use super::pods::metadata;
 use super::{Form, NAMESPACE};
 use crate::broker::Broker;
 use crate::network::{ServiceOptions, ServiceType};
@@ -34,7 +34,7 @@ pub(super) fn rules() -> Vec<Rule> {
 }
 
 fn list(field: &str, form: &Form) -> Rule {
-    each(field, &format!("must be a list of {}", form.description), &form.cel("it"), form.matcher())
+    Rule::each(field, &format!("must be a list of {}", form.description), &form.cel("it"), form.matcher())
 }
 
 fn only_with(field: &str, types: &'static [ServiceType], is_set: fn(&ServiceOptions) -> bool) -> Rule {

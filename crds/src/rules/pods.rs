@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Form, OBJECT_NAME, ServerCheck};
+use super::{Form, OBJECT_NAME, ServerCheck, entries};
 use crate::broker::Broker;
 
 type Rule = super::Rule<Broker>;
@@ -27,8 +27,8 @@ const UNSATISFIABLE: [&str; 2] = ["DoNotSchedule", "ScheduleAnyway"];
 pub(super) fn rules() -> Vec<Rule> {
     let mut rules = vec![
         Rule::text("spec.priorityClassName", &OBJECT_NAME),
-        keys("spec.nodeSelector"),
-        label_values("spec.nodeSelector"),
+        Rule::keys("spec.nodeSelector", &KEY),
+        Rule::values("spec.nodeSelector", &LABEL_VALUE),
         pull_secrets(),
     ];
     rules.extend(tolerations());
@@ -47,37 +47,14 @@ pub(super) fn metadata(labels: &str, annotations: &str) -> [Rule; 6] {
         ServerCheck::Schema(long_values),
         move |map| entries(map).all(|(_, value)| fits(value)),
     );
-    [keys(labels), not_ours(labels), label_values(labels), keys(annotations), not_ours(annotations), annotation_values]
-}
-
-/// `cel` and `holds` are about one item, which in CEL is `it`.
-pub(super) fn each(
-    field: &str,
-    message: &str,
-    cel: &str,
-    holds: impl Fn(&Value) -> bool + Send + Sync + 'static,
-) -> Rule {
-    Rule::on_field(field, message, format!("self.all(it, {cel})"), move |list| {
-        list.as_array().is_some_and(|items| items.iter().all(&holds))
-    })
-}
-
-fn entries(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    map.as_object().into_iter().flatten()
-}
-
-fn keys(field: &str) -> Rule {
-    let (cel, is_key) = (format!("self.all(key, {})", KEY.cel("key")), KEY.matcher());
-    Rule::on_field(field, format!("must have {}", KEY.description), cel, move |map| {
-        entries(map).all(|(key, _)| is_key(&key.as_str().into()))
-    })
-}
-
-fn label_values(field: &str) -> Rule {
-    let (cel, is_value) = (format!("self.all(key, {})", LABEL_VALUE.cel("self[key]")), LABEL_VALUE.matcher());
-    Rule::on_field(field, format!("must have {}", LABEL_VALUE.description), cel, move |map| {
-        entries(map).all(|(_, value)| is_value(value))
-    })
+    [
+        Rule::keys(labels, &KEY),
+        not_ours(labels),
+        Rule::values(labels, &LABEL_VALUE),
+        Rule::keys(annotations, &KEY),
+        not_ours(annotations),
+        annotation_values,
+    ]
 }
 
 fn not_ours(field: &str) -> Rule {
@@ -91,7 +68,7 @@ fn not_ours(field: &str) -> Rule {
 
 fn pull_secrets() -> Rule {
     let (cel, is_name) = (format!("has(it.name) && {}", OBJECT_NAME.cel("it.name")), OBJECT_NAME.matcher());
-    each("spec.imagePullSecrets", "must give each Secret's name", &cel, move |secret| is_name(&secret["name"]))
+    Rule::each("spec.imagePullSecrets", "must give each Secret's name", &cel, move |secret| is_name(&secret["name"]))
 }
 
 fn text<'a>(item: &'a Value, key: &str) -> &'a str {
@@ -101,7 +78,7 @@ fn text<'a>(item: &'a Value, key: &str) -> &'a str {
 fn tolerations() -> [Rule; 2] {
     let field = "spec.tolerations";
     [
-        each(
+        Rule::each(
             field,
             "must each have a key and the operator Equal, or the operator Exists and no value",
             "has(it.operator) && it.operator == 'Exists' ? !has(it.value) || it.value == '' \
@@ -112,7 +89,7 @@ fn tolerations() -> [Rule; 2] {
                 _ => false,
             },
         ),
-        each(
+        Rule::each(
             field,
             "can have only the effects NoSchedule, PreferNoSchedule and NoExecute",
             &format!("!has(it.effect) || it.effect in {EFFECTS:?}"),
@@ -122,7 +99,7 @@ fn tolerations() -> [Rule; 2] {
 }
 
 fn spread_constraints() -> Rule {
-    each(
+    Rule::each(
         "spec.topologySpreadConstraints",
         "must each have a topologyKey, a maxSkew of at least 1, and whenUnsatisfiable DoNotSchedule or ScheduleAnyway",
         &format!("it.topologyKey != '' && it.maxSkew >= 1 && it.whenUnsatisfiable in {UNSATISFIABLE:?}"),
