@@ -216,6 +216,13 @@ def test_the_certificate_follows_the_cluster_domain_with_no_restart(cluster, spa
     assert runs(space) == before
 
 
+def test_a_record_of_no_members_does_not_stop_the_operator(space):
+    start(space)
+    space.patch("Secret", "main-broker-keys", {"stringData": {"replicas": "0"}})
+    edit(space, "TlsSecretMissing", tls={"secretName": "absent"})
+    edit(space, tls=None)
+
+
 def test_a_rotated_root_secret_reaches_the_pods(shared):
     url, pod = shared.secret("first-queue")["QUEUE_URL"], shared.uid("Pod", "default-broker-0")
     old = shared.sqs("default-broker").replace(QUEUE_URL=url)

@@ -137,18 +137,22 @@ impl Keys {
 
 /// How many replicas an earlier Broker of this name had, if it ever had several.
 pub async fn recorded_size(context: &Context, broker: &Broker) -> Outcome<Option<u8>> {
-    Ok(context.api(broker.namespace()).get_opt(&secret_name(broker, SUFFIX)).await?.as_ref().and_then(size))
+    Ok(recorded(context, broker).await?.as_ref().and_then(size))
 }
 
 /// The image that an earlier Broker of this name last ran.
 pub async fn recorded_image(context: &Context, broker: &Broker) -> Outcome<Option<String>> {
-    let secret = context.api::<Secret>(broker.namespace()).get_opt(&secret_name(broker, SUFFIX)).await?;
-    let secret = secret.filter(|secret| children::check_ours(secret).is_ok());
-    Ok(secret.and_then(|secret| entry(&secret, IMAGE).map(str::to_owned)))
+    Ok(recorded(context, broker).await?.and_then(|secret| entry(&secret, IMAGE).map(str::to_owned)))
 }
 
+async fn recorded(context: &Context, broker: &Broker) -> Outcome<Option<Secret>> {
+    let secret = context.api::<Secret>(broker.namespace()).get_opt(&secret_name(broker, SUFFIX)).await?;
+    Ok(secret.filter(|secret| children::check_ours(secret).is_ok()))
+}
+
+/// People edit this Secret, and the reconciler counts on there being a pod.
 fn size(secret: &Secret) -> Option<u8> {
-    entry(secret, SIZE)?.parse().ok()
+    entry(secret, SIZE)?.trim().parse().ok().filter(|size| *size > 0)
 }
 
 fn put(secret: &mut Secret, key: &str, value: String) {
@@ -176,4 +180,15 @@ async fn has_volumes(context: &Context, broker: &Broker) -> Outcome<bool> {
     let claims: Vec<_> = claims.iter().filter(|claim| workload::is_claim_of(broker, &claim.name_any())).collect();
     claims.iter().try_for_each(|claim| volumes::check_ours(broker, *claim))?;
     Ok(!claims.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_of_no_members_is_no_record() {
+        let read = |text: &str| size(&children::secret(Default::default(), [(SIZE, text.to_owned())]));
+        assert_eq!(["3", "3\n", "0", "-1", ""].map(read), [Some(3), Some(3), None, None, None]);
+    }
 }
