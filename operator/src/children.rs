@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::Secret;
 use kube::api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ObjectMeta, PostParams, Preconditions};
-use kube::runtime::reflector::{ObjectRef, Store};
+use kube::runtime::reflector::Store;
 use kube::{Api, ResourceExt};
 use queuewright_crds::API_VERSION;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::context::{Context, OPERATOR, Object};
+use crate::context::{Context, OPERATOR, Object, cached};
 use crate::drift;
 use crate::outcome::{NotReady, Outcome};
 
@@ -68,8 +68,8 @@ pub fn with_stated(mut metadata: ObjectMeta, labels: Option<&Pairs>, annotations
 
 /// The cache has only objects with our label, and may lag.
 pub async fn find<K: Object>(context: &Context, cache: &Store<K>, namespace: &str, name: &str) -> Outcome<Option<K>> {
-    match cache.get(&ObjectRef::new(name).within(namespace)) {
-        Some(cached) => Ok(Some(K::clone(&cached))),
+    match cached(cache, namespace, name) {
+        Some(copy) => Ok(Some(K::clone(&copy))),
         None => Ok(context.api(namespace).get_opt(name).await?),
     }
 }
@@ -151,7 +151,7 @@ fn refused(error: kube::Error) -> NotReady {
 
 /// Deletes a child that is no longer wanted, if it is there.
 pub async fn remove<K: Object>(context: &Context, cache: &Store<K>, namespace: &str, name: &str) -> Outcome {
-    match cache.get(&ObjectRef::new(name).within(namespace)).filter(|live| check_ours(&**live).is_ok()) {
+    match cached(cache, namespace, name).filter(|live| check_ours(&**live).is_ok()) {
         Some(live) => delete(context, &*live, DeleteParams::background()).await,
         None => Ok(()),
     }
@@ -180,7 +180,8 @@ pub fn check_ours<K: Object>(live: &K) -> Outcome {
     };
     if !is_ours {
         let advice = format!(
-            "Give this resource another name. Or, if nothing needs it, remove it or hand it over with the label {MANAGED_BY}={OPERATOR}"
+            "Give this resource another name. Or, if nothing needs it, remove it or hand it over with the label \
+             {MANAGED_BY}={OPERATOR}"
         );
         return Err(NotReady::stalled(NOT_OURS, format!("{kind} {name} was not made by the operator. {advice}")));
     }

@@ -2,12 +2,15 @@
 
 use std::fmt::Debug;
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use k8s_openapi::NamespaceResourceScope;
+use kube::runtime::reflector::{ObjectRef, Store};
 use kube::{Api, Client, Resource};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::broker::Tenures;
 use crate::directory::Directory;
 use crate::drift::Admitted;
 use crate::events::Events;
@@ -59,6 +62,7 @@ pub struct Context {
     pub directory: Directory,
     pub doomed: Doomed,
     pub admitted: Admitted,
+    pub tenures: Tenures,
     pub events: Events,
     pub metrics: Metrics,
 }
@@ -66,13 +70,18 @@ pub struct Context {
 impl Context {
     pub fn new(client: Client, options: Options, cache: Cache, wake: Wake, metrics: Metrics) -> Self {
         let events = Events::start(client.clone(), options.pod_name.as_deref(), metrics.events_dropped.clone());
-        let (directory, doomed, admitted) = Default::default();
-        Self { client, options, cache, wake, directory, doomed, admitted, events, metrics }
+        let (directory, doomed, admitted, tenures) = Default::default();
+        Self { client, options, cache, wake, directory, doomed, admitted, tenures, events, metrics }
     }
 
     pub fn api<K: Object>(&self, namespace: &str) -> Api<K> {
         Api::namespaced(self.client.clone(), namespace)
     }
+}
+
+/// The cache's copy of an object.
+pub fn cached<K: Object>(cache: &Store<K>, namespace: &str, name: &str) -> Option<Arc<K>> {
+    cache.get(&ObjectRef::new(name).within(namespace))
 }
 
 /// Any namespaced kind that the operator reads or writes.

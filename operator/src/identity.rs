@@ -10,7 +10,7 @@ use queuewright_model::{Grantee, Owner};
 
 use crate::broker;
 use crate::children::{self, entry};
-use crate::context::Context;
+use crate::context::{Context, cached};
 use crate::names;
 use crate::outcome::{NotReady, Outcome};
 use crate::resident::{self, Resident};
@@ -42,12 +42,16 @@ async fn declare(
     status.broker = Some(resident::describe(target));
 
     let name = names::suffixed(identity.name(), "-identity");
-    let before = context.cache.secrets.get(&ObjectRef::new(&name).within(identity.namespace()));
+    let before = cached(&context.cache.secrets, identity.namespace(), &name);
     let mut variables = key.environment(&broker::endpoint(&broker), &broker.account().region);
     let mut outcome = Ok(());
     for (variable, queue) in identity.queue_urls() {
         let url = queue_url(context, &broker, &desired.owner, &queue).or_else(|| {
-            let message = format!("Waiting for Queue {queue} to be on Broker {} and, if it is in another namespace, to name this Identity in its accessPolicy", resident::describe(target));
+            let message = format!(
+                "Waiting for Queue {queue} to be on Broker {} and, if it is in another namespace, to name this \
+                 Identity in its accessPolicy",
+                resident::describe(target)
+            );
             outcome = Err(NotReady::waiting("QueueNotFound", message));
             Some(entry(before.as_ref()?, variable)?.to_owned())
         });
@@ -66,7 +70,7 @@ async fn declare(
 /// Only of a Queue that the broker has accepted: until then its SQS name may be someone else's. A tenant learns
 /// nothing of another's Queue unless that Queue names the Identity.
 fn queue_url(context: &Context, broker: &Broker, identity: &Owner, queue: &Owner) -> Option<String> {
-    let queue = context.cache.queues.get(&ObjectRef::new(&queue.name).within(&queue.namespace))?;
+    let queue = cached(&context.cache.queues, &queue.namespace, &queue.name)?;
     let is_there = queue.belongs_on(broker, &context.options) && queue.status.as_ref()?.url.is_some();
     let is_trusted = [queue.namespace(), broker.namespace()].contains(&identity.namespace.as_str());
     let is_named = || {

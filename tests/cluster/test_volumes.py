@@ -4,6 +4,8 @@ The test cluster has no driver that expands a volume, so the tests write to each
 """
 
 import json
+from datetime import datetime
+from itertools import pairwise
 
 import pytest
 from brokers import edit, message, runs, settled, start
@@ -26,8 +28,22 @@ def allow_expansion(cluster, storage_class):
     cluster.kubectl("patch", "storageclass", storage_class, "--patch", '{"allowVolumeExpansion": true}')
 
 
+def requested(claim):
+    return claim["spec"]["resources"]["requests"]["storage"]
+
+
 def requests(space):
-    return [claim["spec"]["resources"]["requests"]["storage"] for claim in space.list(CLAIM)]
+    return [requested(claim) for claim in space.list(CLAIM)]
+
+
+def successor(space, size):
+    """The StatefulSet, once it makes claims of this size."""
+
+    def probe():
+        found = space.get("StatefulSet", "main-broker")
+        return found and requested(found["spec"]["volumeClaimTemplates"][0]) == size and found
+
+    return eventually(probe, f"a StatefulSet that makes claims of {size}")
 
 
 def driver_reports(space, ordinal, **status):
@@ -35,17 +51,13 @@ def driver_reports(space, ordinal, **status):
 
 
 def test_volumes_grow_with_no_restart_and_a_class_that_cannot_expand_is_reported(cluster, space, storage_class):
-    def claim_template():
-        found = space.get("StatefulSet", "main-broker")
-        return found and found["spec"]["volumeClaimTemplates"][0]["spec"]["resources"]["requests"]["storage"]
-
     queue = start(space, replicas=3, storage={"size": "1Gi", "storageClassName": storage_class})
     assert settled(space, 3)["volumeSize"] == "1Gi"
     before, template = runs(space), space.get("StatefulSet", "main-broker")["spec"]["template"]
 
     edit(space, "VolumeCannotGrow", storage={"size": "1.5Gi"})
     assert f'allowVolumeExpansion on StorageClass "{storage_class}"' in message(space, "VolumeCannotGrow")
-    eventually(lambda: claim_template() == "1536Mi", "a StatefulSet that makes larger claims")
+    successor(space, "1536Mi")
     assert requests(space) == ["1Gi"] * 3
     space.apply(manifest("Queue", "meanwhile", brokerRef={"name": "main"}))
     space.wait("Queue", "meanwhile")
@@ -67,10 +79,33 @@ def test_volumes_grow_with_no_restart_and_a_class_that_cannot_expand_is_reported
         driver_reports(space, ordinal, capacity={"storage": "2Gi"}, conditions=None, allocatedResourceStatuses=None)
 
     assert settled(space, 3)["volumeSize"] == "2Gi"
-    successor = space.get("StatefulSet", "main-broker")
-    assert successor["spec"]["template"] == template and runs(space) == before
-    assert {pod["metadata"]["ownerReferences"][0]["uid"] for pod in space.list("Pod")} == {successor["metadata"]["uid"]}
+    last = successor(space, "1536Mi")
+    assert last["spec"]["template"] == template and runs(space) == before
+    assert {pod["metadata"]["ownerReferences"][0]["uid"] for pod in space.list("Pod")} == {last["metadata"]["uid"]}
     assert queue.drain() == ["kept"]
+
+
+def test_growths_in_quick_succession_restart_no_pod(cluster, space):
+    def grow(size):
+        space.patch("Broker", "main", {"spec": {"storage": {"size": size}}})
+        return datetime.fromisoformat(successor(space, size)["metadata"]["creationTimestamp"])
+
+    cluster.require_own_network()
+    start(space, storage={"size": "1Gi"})
+    before = runs(space)
+    births = [grow(size) for size in ["2Gi", "3Gi", "4Gi"]]
+    # The garbage collector only sometimes loses the race, so this checks that it is never run.
+    assert all((later - earlier).total_seconds() >= 5 for earlier, later in pairwise(births))
+    space.kubectl("rollout", "status", "statefulset/main-broker")
+    assert runs(space) == before
+
+
+def test_replicas_that_are_added_with_a_growth_start_at_the_new_size(cluster, space):
+    cluster.require_own_network()
+    start(space, storage={"size": "1Gi"})
+    edit(space, "VolumeCannotGrow", replicas=3, storage={"size": "2Gi"})
+    eventually(lambda: len(requests(space)) == 3, "the new claims")
+    assert requests(space) == ["1Gi", "2Gi", "2Gi"]
 
 
 def test_a_volume_grows_while_its_broker_cannot_run(cluster, space, storage_class):
@@ -89,7 +124,7 @@ def test_a_size_that_could_not_be_had_is_taken_back_with_no_restart(cluster, spa
     space.wait("Broker", "main")
     before = runs(space)
     edit(space, "VolumeCannotGrow", storage={"size": "1Ti"})
-    eventually(lambda: "1Ti" in str(space.get("StatefulSet", "main-broker")), "the new StatefulSet")
+    successor(space, "1Ti")
     space.kubectl("rollout", "status", "statefulset/main-broker")
     space.kubectl("delete", "brokers.queuewright.dev", "main", "--cascade=orphan")
     space.apply(manifest("Broker", "main", storage={"size": "1Gi"}))

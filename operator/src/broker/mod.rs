@@ -1,5 +1,5 @@
-//! The Broker reconciler: whose the volumes are and their size, keys and certificates, then the workload, then the data on the volumes
-//! and who votes, and last what is left of resources that are gone.
+//! The Broker reconciler: whose the volumes are and their size, keys and certificates, then the workload, then the data
+//! on the volumes and who votes, and last what is left of resources that are gone.
 
 mod backup;
 mod certificates;
@@ -16,6 +16,7 @@ mod published;
 mod recovery;
 mod rollout;
 mod services;
+mod succession;
 mod sweep;
 mod volumes;
 mod workload;
@@ -34,6 +35,7 @@ use self::metadata::{secret_child, secret_name};
 use self::pods::Replica;
 pub use self::published::is_in as is_published_in;
 pub use self::services::endpoint;
+pub use self::succession::Tenures;
 pub use self::volumes::inherited_storage;
 use crate::children;
 use crate::context::Context;
@@ -111,12 +113,12 @@ async fn converge(context: &Context, broker: &Broker, ownership: Outcome, status
     describe(status, &cluster_id, &health);
     recovery::check(context, broker, &mut keys, &replicas, &cluster_id).await.inspect_err(withdraw)?;
     let serving = best_replica(&health).inspect_err(withdraw)?;
-    let pinned = keys.record_image(context, &image, is_rolled_out).await;
+    let recorded = keys.record_image(context, &image, is_rolled_out).await;
     publish(Availability::Serving { client: serving.client.clone(), cluster_id });
 
     // None of these holds up another.
     let chores = [
-        pinned,
+        recorded,
         sweep::end_absent_identities(context, broker, &serving.client).await,
         sweep::release_absent_queues(context, broker, &serving.client, status).await,
         membership::resize(context, broker, &mut keys, &replicas, serving).await,

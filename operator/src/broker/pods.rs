@@ -4,15 +4,13 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use futures::future::join_all;
-use k8s_openapi::api::apps::v1::StatefulSet;
-use k8s_openapi::api::core::v1::{ContainerStateTerminated, PodCondition, PodStatus};
+use k8s_openapi::api::core::v1::{ContainerStateTerminated, Pod, PodCondition, PodStatus};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use kube::runtime::reflector::ObjectRef;
 use queuewright_control::{Client, Credentials, EXIT_DATA_TOO_NEW, PORT, Status};
 use queuewright_crds::Broker;
 
 use super::workload::{CONTAINER, claim_name, pod_name};
-use crate::context::Context;
+use crate::context::{Context, cached};
 use crate::outcome::{NotReady, Outcome};
 
 pub const FAILING: &str = "PodFailing";
@@ -40,7 +38,7 @@ impl Replica {
 
 /// In order of ordinal.
 pub async fn survey(context: &Context, broker: &Broker, size: u8, credentials: &Credentials) -> Vec<Outcome<Replica>> {
-    join_all((0..size).map(|ordinal| ask(context, broker, pod_name(broker, ordinal), credentials))).await
+    join_all((0..size).map(|ordinal| ask(context, broker, ordinal, credentials))).await
 }
 
 /// The replica, if it answers clients from this data, and otherwise why not.
@@ -63,28 +61,28 @@ pub fn serving<'a>(broker: &Broker, replica: &'a Outcome<Replica>, cluster_id: &
     }
 }
 
-pub fn all_belong_to(context: &Context, broker: &Broker, set: &StatefulSet) -> bool {
-    let size = set.spec.as_ref().and_then(|spec| spec.replicas).unwrap_or_default();
-    let pod = |ordinal| context.cache.pods.get(&ObjectRef::new(&pod_name(broker, ordinal)).within(broker.namespace()));
-    // One that is stopping is never adopted.
-    let mut staying = (0..size as u8).filter_map(pod).filter(|pod| pod.metadata.deletion_timestamp.is_none());
-    staying.all(|pod| {
-        pod.metadata.owner_references.iter().flatten().any(|owner| Some(&owner.uid) == set.metadata.uid.as_ref())
-    })
+fn find(context: &Context, broker: &Broker, ordinal: u8) -> Option<Arc<Pod>> {
+    cached(&context.cache.pods, broker.namespace(), &pod_name(broker, ordinal))
+}
+
+/// The pod, if it has started and is not about to stop.
+pub fn running(context: &Context, broker: &Broker, ordinal: u8) -> Option<Arc<Pod>> {
+    let pod = find(context, broker, ordinal)?;
+    (pod.metadata.deletion_timestamp.is_none() && pod.status.as_ref()?.phase.as_deref()? == "Running").then_some(pod)
 }
 
 /// Whether Kubernetes counts the pod as ready, and it is not about to stop.
 pub fn is_ready(context: &Context, broker: &Broker, ordinal: u8) -> bool {
-    let pod = context.cache.pods.get(&ObjectRef::new(&pod_name(broker, ordinal)).within(broker.namespace()));
-    pod.is_some_and(|pod| pod.metadata.deletion_timestamp.is_none() && pod.status.as_ref().is_some_and(is_in_service))
+    running(context, broker, ordinal).is_some_and(|pod| pod.status.as_ref().is_some_and(is_in_service))
 }
 
 fn is_in_service(pod: &PodStatus) -> bool {
     condition(pod, "Ready").is_some_and(|ready| ready.status == "True")
 }
 
-async fn ask(context: &Context, broker: &Broker, name: String, credentials: &Credentials) -> Outcome<Replica> {
-    let Some(pod) = context.cache.pods.get(&ObjectRef::new(&name).within(broker.namespace())) else {
+async fn ask(context: &Context, broker: &Broker, ordinal: u8, credentials: &Credentials) -> Outcome<Replica> {
+    let name = pod_name(broker, ordinal);
+    let Some(pod) = find(context, broker, ordinal) else {
         return Err(not_ready(&name, "does not exist yet. If that lasts, see the events of its StatefulSet"));
     };
     if pod.metadata.deletion_timestamp.is_some() {

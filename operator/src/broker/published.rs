@@ -12,7 +12,7 @@ use queuewright_crds::Broker;
 
 use super::metadata::{BROKER_NAMESPACE_LABEL, labelled};
 use super::{client_tls, services};
-use crate::context::Context;
+use crate::context::{Context, cached};
 use crate::outcome::{Kind, Outcome};
 use crate::resident::Resident;
 use crate::{children, names};
@@ -23,7 +23,7 @@ fn name(broker: &ObjectRef<Broker>) -> String {
 }
 
 pub fn is_in(context: &Context, broker: &ObjectRef<Broker>, namespace: &str) -> bool {
-    context.cache.config_maps.get(&ObjectRef::new(&name(broker)).within(namespace)).is_some()
+    cached(&context.cache.config_maps, namespace, &name(broker)).is_some()
 }
 
 /// Trouble in another namespace is only logged, so that no tenant can keep a Broker from being Ready.

@@ -2,14 +2,13 @@
 
 use k8s_openapi::api::apps::v1::{StatefulSet, StatefulSetUpdateStrategy};
 use kube::ResourceExt;
-use kube::api::DeleteParams;
 use queuewright_crds::{Broker, BrokerStatus};
 use serde_json::json;
 
 use super::keys::Keys;
 use super::metadata::{child, child_name, selector};
 use super::workload::{self, RESTARTED_AT, Settings};
-use super::{membership, pinned, pods, volumes};
+use super::{membership, pinned, pods, succession, volumes};
 use crate::children;
 use crate::context::Context;
 use crate::outcome::{NotReady, Outcome};
@@ -28,6 +27,9 @@ pub async fn apply(
 ) -> Outcome<bool> {
     let cache = &context.cache.stateful_sets;
     let existing = children::find(context, cache, broker.namespace(), &child_name(broker, "")).await?;
+    if let Some(existing) = &existing {
+        succession::observe(context, broker, existing);
+    }
     let made_for = existing.as_ref().and_then(|live| live.annotations().get(CLAIM_TERMS).cloned());
     let live = existing.as_ref().and_then(|live| live.spec.clone()).unwrap_or_default();
     let settings = Settings {
@@ -54,13 +56,11 @@ pub async fn apply(
         spec.volume_claim_templates = live.volume_claim_templates;
     }
     if found.is_some() && found != wanted && made_for != wanted {
-        // The claims of a StatefulSet cannot be edited. So it gets all the rest, which shows that its successor will be
-        // accepted, and then leaves its pods running for that successor to adopt.
+        // The outgoing StatefulSet gets all the rest, which shows that its successor will be accepted. But it gets no
+        // more pods, whose claims would have the old size and class.
+        spec.replicas = spec.replicas.min(live.replicas);
         let outgoing = children::ensure_over(context, existing, desired).await?;
-        // A pod that it adopted just after the deletion would be deleted with it.
-        if pods::all_belong_to(context, broker, &outgoing) {
-            children::delete(context, &outgoing, DeleteParams::orphan()).await?;
-        }
+        succession::retire(context, broker, &outgoing).await?;
         return Ok(false);
     }
     if found.is_none() {

@@ -1,7 +1,6 @@
 //! A Broker's Services, and the addresses that they give it. With no cluster domain, an address is right for any.
 
 use k8s_openapi::api::core::v1::Service;
-use kube::runtime::reflector::ObjectRef;
 use queuewright_control::PORT as CONTROL_PORT;
 use queuewright_crds::{Broker, ServiceType};
 use serde_json::{Value, json};
@@ -9,7 +8,7 @@ use serde_json::{Value, json};
 use super::metadata::{child, child_name, selector};
 use super::workload::pod_name;
 use crate::children;
-use crate::context::Context;
+use crate::context::{Context, cached};
 use crate::outcome::Outcome;
 
 pub const HEADLESS_SUFFIX: &str = "-pods";
@@ -50,7 +49,7 @@ pub fn client_ports(broker: &Broker) -> impl Iterator<Item = (&'static str, u16)
 pub async fn ensure(context: &Context, broker: &Broker) -> Outcome {
     let cache = &context.cache.services;
     children::ensure(context, cache, for_pods(broker)).await?;
-    let live = cache.get(&ObjectRef::new(&child_name(broker, "")).within(broker.namespace()));
+    let live = cached(cache, broker.namespace(), &child_name(broker, ""));
     let class = live.and_then(|live| live.spec.as_ref()?.load_balancer_class.clone());
     children::ensure(context, cache, for_clients(broker, class)).await.map(drop)
 }

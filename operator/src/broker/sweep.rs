@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 
 use futures::{TryStreamExt, stream};
-use kube::runtime::reflector::ObjectRef;
 use queuewright_control::{Client, Release};
 use queuewright_crds::{Broker, BrokerStatus, Identity, Queue, RetainedQueue};
 use queuewright_model::{DesiredIdentity, ManagedQueue, Owner};
 
-use crate::context::Context;
+use crate::context::{Context, cached};
 use crate::outcome::{NotReady, Outcome};
 use crate::resident::Resident;
 use crate::shallow::Shallow;
@@ -96,7 +95,7 @@ pub async fn end_absent_identities(context: &Context, broker: &Broker, client: &
 }
 
 fn is_cached<R: Resident>(context: &Context, owner: &Owner, is_it: impl Fn(&R) -> bool) -> bool {
-    R::cache(context).get(&ObjectRef::new(&owner.name).within(&owner.namespace)).is_some_and(|cached| is_it(&cached))
+    cached(R::cache(context), &owner.namespace, &owner.name).is_some_and(|copy| is_it(&copy))
 }
 
 /// For a resource that the cache lacks. The cache may lag, so this asks the API server.

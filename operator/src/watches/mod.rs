@@ -4,6 +4,7 @@ mod coverage;
 mod feed;
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use futures::channel::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use k8s_openapi::api::apps::v1::StatefulSet;
@@ -114,6 +115,14 @@ impl Wake {
     pub fn broker(&self, broker: ObjectRef<Broker>) {
         let _ = self.brokers.unbounded_send(broker);
     }
+
+    pub fn broker_after(&self, wait: Duration, broker: ObjectRef<Broker>) {
+        let brokers = self.brokers.clone();
+        tokio::spawn(async move {
+            tokio::time::sleep(wait).await;
+            let _ = brokers.unbounded_send(broker);
+        });
+    }
 }
 
 impl Context {
@@ -185,7 +194,9 @@ fn broker_changed(context: &Context, broker: &Broker, change: Change) {
 
 fn child_changed<K: Object>(context: &Context, child: &K, change: Change) {
     if change.is_gone() {
-        context.admitted.forget(&child.uid().unwrap_or_default());
+        let uid = child.uid().unwrap_or_default();
+        context.admitted.forget(&uid);
+        context.tenures.forget(&uid);
     }
     let namespace = child.namespace().unwrap_or_default();
     if let Some(broker) = broker::parent_of(context, child) {
