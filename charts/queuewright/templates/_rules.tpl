@@ -14,8 +14,8 @@
 - apiGroups: [queuewright.dev]
   resources: [queues/status, brokers/status, identities/status]
   verbs: [patch]
-# The operator deletes none of these. Clusters that enforce owner references ask for that right of whoever changes an
-# object's owner, as when a Queue or Broker is applied again and finds its old children.
+# delete is for a StatefulSet whose claims change, and a Secret that has become immutable or whose key has ended.
+# Clusters that enforce owner references also ask for it when a resource is applied again and finds its old children.
 - apiGroups: [""]
   resources: [secrets, services]
   verbs: [get, list, watch, create, update, delete]
