@@ -5,6 +5,7 @@
 //! record = length (4) | CRC32C of length and contents (4) | contents
 //! ```
 
+use crc_fast::{CrcAlgorithm, Digest, crc32_iscsi as crc32c};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -53,7 +54,7 @@ impl Kind {
 
     fn header(self) -> Vec<u8> {
         let mut header = [&MAGIC[..], &[self as u8], &FORMAT_VERSION.to_le_bytes(), &SHARD.to_le_bytes()].concat();
-        header.extend(crc32c::crc32c(&header).to_le_bytes());
+        header.extend(crc32c(&header).to_le_bytes());
         header
     }
 }
@@ -77,7 +78,7 @@ impl Named {
         let version = u16::from_le_bytes([header[8], header[9]]);
         if header == kind.header() {
             Ok(file)
-        } else if crc32c::crc32c(&header[..12]).to_le_bytes() == header[12..] && version > FORMAT_VERSION {
+        } else if crc32c(&header[..12]).to_le_bytes() == header[12..] && version > FORMAT_VERSION {
             Err(Error::too_new(&file.name, format!("it has format version {version}")))
         } else {
             Err(file.damaged("its header is wrong"))
@@ -143,8 +144,10 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
 
 fn record_header(contents: &[u8]) -> [u8; RECORD_HEADER_BYTES] {
     let len = u32::try_from(contents.len()).expect("records are far below 4 GiB");
-    let crc = crc32c::crc32c_append(crc32c::crc32c(&len.to_le_bytes()), contents);
-    (u64::from(crc) << 32 | u64::from(len)).to_le_bytes()
+    let mut crc = Digest::new(CrcAlgorithm::Crc32Iscsi);
+    crc.update(&len.to_le_bytes());
+    crc.update(contents);
+    (crc.finalize() << 32 | u64::from(len)).to_le_bytes()
 }
 
 /// Splits the first record off `bytes`, if it is whole and sound.

@@ -10,6 +10,7 @@
 //! with no index is a marker: an empty one vouches for the last write, and the final one holds the table of frames.
 
 use bytes::{Buf, BufMut, Bytes};
+use crc_fast::crc32_iscsi as crc32c;
 use parking_lot::RwLock;
 
 use crate::Entry;
@@ -32,7 +33,7 @@ struct FrameHeader {
 impl FrameHeader {
     fn parse(bytes: &[u8], salt: u64) -> Option<Self> {
         let (mut fields, crc) = bytes.get(..FRAME_HEADER_BYTES)?.split_last_chunk::<4>()?;
-        (crc32c::crc32c(fields).to_le_bytes() == *crc && fields.get_u64_le() == salt).then(|| Self {
+        (crc32c(fields).to_le_bytes() == *crc && fields.get_u64_le() == salt).then(|| Self {
             index: fields.get_u64_le(),
             synced: fields.get_u32_le(),
             bodies_len: fields.get_u32_le() as usize,
@@ -74,9 +75,9 @@ impl Segment {
         out.put_u32_le(synced as u32);
         out.put_u32_le(entry.bodies.len() as u32);
         out.put_u32_le(entry.head.len() as u32);
-        out.put_u32_le(crc32c::crc32c(&entry.bodies));
-        out.put_u32_le(crc32c::crc32c(&entry.head));
-        out.put_u32_le(crc32c::crc32c(&out[start..]));
+        out.put_u32_le(crc32c(&entry.bodies));
+        out.put_u32_le(crc32c(&entry.head));
+        out.put_u32_le(crc32c(&out[start..]));
         out.put_slice(&entry.bodies);
         out.put_slice(&entry.head);
     }
@@ -140,8 +141,7 @@ impl Segment {
         let start = position + (FRAME_HEADER_BYTES + header.bodies_len - wanted) as u64;
         let mut bodies = Bytes::from(self.file.read_vec(start, wanted + header.head_len)?);
         let head = bodies.split_off(wanted);
-        let sound =
-            crc32c::crc32c(&head) == header.head_crc && (!with_bodies || crc32c::crc32c(&bodies) == header.bodies_crc);
+        let sound = crc32c(&head) == header.head_crc && (!with_bodies || crc32c(&bodies) == header.bodies_crc);
         Ok(sound.then_some(Entry { index: header.index, head, bodies }))
     }
 }

@@ -107,7 +107,7 @@ fn a_newer_format_is_refused_in_any_file() {
     for name in specimen.files.keys() {
         let result = specimen.read_changed(name, |bytes| {
             bytes[8] = 2;
-            let crc = crc32c::crc32c(&bytes[..12]);
+            let crc = crc_fast::crc32_iscsi(&bytes[..12]);
             bytes[12..16].copy_from_slice(&crc.to_le_bytes());
         });
         assert!(matches!(&result, Err(Error::TooNew { file, .. }) if file == name), "{result:?}");
