@@ -23,6 +23,8 @@ use crate::env_file;
 use crate::secrecy::SealedSecrets;
 
 pub const DEFAULT: &str = "queuewright-data";
+/// In the log's folder: the region and account that were last served.
+pub const ACCOUNT: &str = "account";
 
 pub fn shard(data_dir: &Path) -> PathBuf {
     data_dir.join("shard-0")

@@ -245,3 +245,11 @@ def test_a_backup_holds_nothing_private_in_the_clear(broker, file):
     contents = back_up(broker, file).read_bytes()
     assert b"jobs" in contents
     assert [text for text in planted if text in contents] == []
+
+
+def test_a_restore_under_another_account_never_disarms_a_policy(broker, new_broker, file):
+    queue = broker.client().new_queue()
+    queue.set(Policy={"Statement": {"Effect": "Deny", "Principal": "*", "Action": "sqs:Purge*", "Resource": queue.arn}})
+    restored = new_broker("--account-id", "444455556666")
+    queuewright("restore", back_up(broker, file), "--data-dir", restored.data, **SECRETS)
+    assert f"the Policy of queue {queue.name} would no longer apply" in restored.refusal()

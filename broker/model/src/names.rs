@@ -45,6 +45,11 @@ impl Account {
         }
     }
 
+    /// The region and id, as they stand in a queue's ARN.
+    pub fn in_arn(&self) -> String {
+        format!("{}:{}", self.region, self.id)
+    }
+
     pub fn queue_arn(&self, name: &str) -> String {
         ["arn:", self.partition(), ":sqs:", &self.region, ":", &self.id, ":", name].concat()
     }

@@ -19,12 +19,7 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8], place: &str) -> storage::Result<T> {
-    postcard::from_bytes(bytes).map_err(|error| undecodable(place, error))
-}
-
-/// The bytes have passed their checksum, so they are as some other build wrote them.
-fn undecodable(place: &str, error: postcard::Error) -> storage::Error {
-    storage::Error::too_new(place, format!("this build cannot decode it ({error})"))
+    postcard::from_bytes(bytes).map_err(|error| storage::Error::undecodable(place, error))
 }
 
 /// Each node has at most one proposal under way, so these rise, and a repeat is easy to know.
@@ -77,7 +72,7 @@ impl Proposal {
                 rest = after;
                 action
             });
-            Some(action.map_err(|error| undecodable("a command in the log", error)))
+            Some(action.map_err(|error| storage::Error::undecodable("a command in the log", error)))
         })
     }
 }

@@ -116,7 +116,9 @@ pub async fn unpack(
         }
         let keys = Keys { old: Cipher::new(old), new: Cipher::new(keyring) };
         let restored = backup::restore(Arc::new(Directory::lock(&draft)?), &mut from, &keys, progress);
-        Ok(restored.inspect_err(|_| drop(std::fs::remove_dir_all(&draft)))?)
+        let noted =
+            restored.map_err(Into::into).and_then(|account| data_dir::write(&draft.join(data_dir::ACCOUNT), &account));
+        noted.inspect_err(|_| drop(std::fs::remove_dir_all(&draft)))
     };
     tokio::task::spawn_blocking(read).await?.with_context(|| format!("cannot restore {name}"))
 }

@@ -38,7 +38,7 @@ pub fn choose(args: &Args, manifests: Option<&Manifests>) -> anyhow::Result<Acco
 /// A stored policy names its queue by ARN. Under another account or region it would match nothing, and its Deny
 /// statements would stop without a word. Manifests bring their own policies, so only other queues count.
 pub fn check_unchanged(account: &Account, node: &Node, data_dir: &Path) -> anyhow::Result<()> {
-    let (path, now) = (data_dir::shard(data_dir).join("account"), format!("{}:{}", account.region, account.id));
+    let (path, now) = (data_dir::shard(data_dir).join(data_dir::ACCOUNT), account.in_arn());
     if let Some(before) = data_dir::read_if_there(&path)?.filter(|before| *before != now) {
         let stranded = node.read(|state| {
             let mut unmanaged =

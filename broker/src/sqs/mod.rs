@@ -54,7 +54,7 @@ impl Handler for SetOnce<Broker> {
         }
         // Only the root key gets through this.
         broker.authenticate(http, None)?;
-        broker.node.backup().await.map(|chunks| identified(streamed(chunks), codec)).map_err(refusals::unavailable)
+        broker.backup().await.map(|chunks| identified(streamed(chunks), codec)).map_err(refusals::unavailable)
     }
 }
 

@@ -28,6 +28,11 @@ impl Error {
     pub fn too_new(file: &str, what: impl ToString) -> Self {
         Self::TooNew { file: file.to_owned(), what: what.to_string() }
     }
+
+    /// For bytes that have passed their checksum, and so are as some other build wrote them.
+    pub fn undecodable(file: &str, error: impl std::fmt::Display) -> Self {
+        Self::too_new(file, format!("this build cannot decode it ({error})"))
+    }
 }
 
 pub(crate) trait InFile<T> {

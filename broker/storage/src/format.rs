@@ -17,7 +17,7 @@ const FORMAT_VERSION: u16 = 1;
 /// A broker has one Raft group today. The field leaves room for more.
 const SHARD: u16 = 0;
 pub(crate) const HEADER_BYTES: u64 = 16;
-pub(crate) const RECORD_HEADER_BYTES: usize = 8;
+pub const RECORD_HEADER_BYTES: usize = 8;
 /// Bulk writes are synced in steps, so that they never queue up much in front of the log's own syncs.
 const SYNC_EVERY_BYTES: usize = 2 << 20;
 
@@ -118,7 +118,7 @@ impl Named {
     }
 
     pub fn decode<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T> {
-        postcard::from_bytes(bytes).map_err(|error| self.damaged(format!("a record cannot be decoded: {error}")))
+        postcard::from_bytes(bytes).map_err(|error| Error::undecodable(&self.name, error))
     }
 
     pub fn write(&self, bytes: &[u8], position: u64) -> Result<()> {
@@ -142,7 +142,7 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("our types always encode")
 }
 
-fn record_header(contents: &[u8]) -> [u8; RECORD_HEADER_BYTES] {
+pub fn record_header(contents: &[u8]) -> [u8; RECORD_HEADER_BYTES] {
     let len = u32::try_from(contents.len()).expect("records are far below 4 GiB");
     let mut crc = Digest::new(CrcAlgorithm::Crc32Iscsi);
     crc.update(&len.to_le_bytes());

@@ -34,6 +34,7 @@ pub use disk::SimulatedDisk;
 pub use disk::{Directory, Disk, File, Space};
 pub use error::{Error, Result};
 pub use files::{Bodies, Pinned};
+pub use format::{RECORD_HEADER_BYTES, record_header};
 pub use incoming::Incoming;
 pub use manifest::Mark;
 pub use reclaim::lowest_extents;
