@@ -122,7 +122,11 @@ impl Shared {
                 spares.extend(dead.take(&record.name()));
             }
         }
-        dead.iter().try_for_each(|name| self.disk.remove(name).in_file(name))
+        dead.iter().try_for_each(|name| match self.disk.remove(name) {
+            // A file that was replaced as soon as it was committed may have been removed by its draft.
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+            removed => removed.in_file(name),
+        })
     }
 }
 

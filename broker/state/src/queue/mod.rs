@@ -151,7 +151,9 @@ impl Queue {
             && self.backlog.oldest().is_none_or(|oldest| oldest > barrier && oldest.time() + millis(secs) > now)
         {
             self.notes.shorter_retention = None;
-            Arc::make_mut(&mut self.info).retention_secs = secs;
+            let info = Arc::make_mut(&mut self.info);
+            // A send that is under way had its delay checked against the longer retention.
+            (info.retention_secs, info.revision) = (secs, info.revision.wrapping_add(1));
         }
     }
 

@@ -152,6 +152,18 @@ fn removing_a_retention_field_shortens_no_stored_messages_life() {
 }
 
 #[test]
+fn a_send_that_was_checked_against_a_longer_retention_is_checked_again() {
+    let mut world = World::new();
+    declare(&mut world, keeping(10)).unwrap();
+    world.send("q", "a");
+    declare(&mut world, manifest("q")).unwrap();
+    world.receive("q", 1);
+    let queue = world.reference("q");
+    world.delete("q", "a").unwrap();
+    assert_eq!(world.apply(Command::Send { queue, messages: Vec::new() }), Err(Refusal::Stale));
+}
+
+#[test]
 fn a_stated_retention_or_a_longer_default_applies_at_once() {
     let mut world = World::new();
     declare(&mut world, keeping(10)).unwrap();
