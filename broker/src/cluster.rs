@@ -183,18 +183,31 @@ async fn recover(client: &Client) -> anyhow::Result<()> {
 async fn show(clients: &[Client], addresses: &[String]) -> anyhow::Result<()> {
     use Column::{Number, Text};
     let answers = join_all(clients.iter().map(Client::status)).await;
+    let is_newest = |one: &Status| {
+        let others = answers.iter().flatten().filter(|other| other.cluster_id == one.cluster_id);
+        one.last_entry.is_some() && one.last_entry == others.filter_map(|other| other.last_entry).max()
+    };
     let rows = answers.iter().zip(addresses).map(|(answer, address)| match answer {
-        Ok(Status { role, ready, in_touch, applied_index, cluster_id, .. }) => vec![
+        Ok(status @ Status { role, ready, in_touch, applied_index, cluster_id, .. }) => vec![
             address.clone(),
             format!("{role:?}"),
             ready.to_string(),
             in_touch.to_string(),
             applied_index.unwrap_or(0).to_string(),
+            is_newest(status).to_string(),
             cluster_id.as_deref().unwrap_or("none").to_owned(),
         ],
-        Err(_) => [address.as_str(), "Unreachable", "-", "-", "-", "-"].map(str::to_owned).into(),
+        Err(_) => [address.as_str(), "Unreachable", "-", "-", "-", "-", "-"].map(str::to_owned).into(),
     });
-    let columns = [Text("ADDRESS"), Text("ROLE"), Text("READY"), Text("MAJORITY"), Number("APPLIED"), Text("CLUSTER")];
+    let columns = [
+        Text("ADDRESS"),
+        Text("ROLE"),
+        Text("READY"),
+        Text("MAJORITY"),
+        Number("APPLIED"),
+        Text("NEWEST"),
+        Text("CLUSTER"),
+    ];
     let printed = terminal::print(&Table::new(columns).rows(rows));
     let silent = answers.iter().zip(addresses).filter_map(|(answer, address)| Some((address, answer.as_ref().err()?)));
     let causes: Vec<_> = silent.map(|(address, error)| format!("\n  {address}: {error}")).collect();

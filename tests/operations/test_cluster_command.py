@@ -37,14 +37,14 @@ def test_a_refused_init_starts_no_cluster(cluster):
 def test_status_shows_each_replica_and_fails_if_one_is_silent(cluster):
     replicas = cluster.found(3)
     assert "belongs to a cluster already" in cluster.refusal("init", *replicas)
-    addresses, _, ready, _, _, ids = zip(*rows(cluster.run("status", *replicas)), strict=True)
+    addresses, _, ready, *_, ids = zip(*rows(cluster.run("status", *replicas)), strict=True)
     assert (list(addresses), ready) == ([replica.control for replica in replicas], ("true",) * 3)
     assert set(ids) == {replicas[0].status()["cluster_id"]}
     eventually(lambda: [row[1] for row in rows(cluster.run("status", *replicas))].count("Leader") == 1)
     assert "in touch with a majority" in cluster.refusal("recover", cluster.leader())
     replicas[2].stop()
     result = outcome("cluster", "status", "--control-tls-dir", cluster.secrets, *addresses)
-    assert (result.returncode, rows(result.stdout)[2]) == (1, [addresses[2], "Unreachable", "-", "-", "-", "-"])
+    assert (result.returncode, rows(result.stdout)[2]) == (1, [addresses[2], "Unreachable", *"-----"])
     assert f"1 of 3 replicas did not answer:\n  {addresses[2]}: " in result.stderr
 
 
@@ -74,3 +74,15 @@ def test_the_control_port_serves_only_holders_of_its_own_certificates(cluster, n
             replica.call("/v1/initialize", certificate_from=folder)
     assert "certificate" in strangers.refusal("init", replica)
     assert replica.status()["cluster_id"] is None
+
+
+def test_the_newest_survivor_is_the_one_whose_log_is_longest_whatever_it_has_applied(cluster):
+    behind, ahead, *lost = cluster.found(5)
+    behind.stop()
+    ahead.client().new_queue().send()
+    for replica in [ahead, *lost]:
+        replica.kill()
+    for replica in (behind, ahead):
+        eventually(replica.start().status)
+    eventually(lambda: behind.status()["last_entry"] and ahead.status()["last_entry"])
+    assert [row[5] for row in rows(cluster.run("status", behind, ahead))] == ["false", "true"]

@@ -79,7 +79,7 @@ def test_the_documented_recovery_from_a_lost_majority(cluster):
     assert "cluster recover" in cluster.refusal("resize", *replicas)
     assert not emptied.is_ready()
 
-    assert cluster.run("status", survivor).split()[-3] == "false"
+    assert cluster.run("status", survivor).split()[-4] == "false"
     assert "cluster of one" in cluster.run("recover", survivor)
     queue.send("after")
     assert eventually(returning.start().status)["cluster_id"] == old_cluster

@@ -13,5 +13,7 @@ pub use certificate::{ca_params, leaf_params};
 pub use client::{Client, Error};
 pub use fields::{NotUnderstood, read_whole};
 pub use issuer::Generation;
-pub use protocol::{EXIT_DATA_TOO_NEW, Member, PORT, Pressure, Release, Restore, RestoreProgress, Role, Status, path};
+pub use protocol::{
+    EXIT_DATA_TOO_NEW, EntryId, Member, PORT, Pressure, Release, Restore, RestoreProgress, Role, Status, path,
+};
 pub use tls::{Credentials, HTTP_PROTOCOL, PEER_PROTOCOL, TlsError};

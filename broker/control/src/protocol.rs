@@ -44,10 +44,20 @@ pub struct Status {
     pub roster: Vec<String>,
     /// It has heard from a majority, or from a leader, within the last seconds.
     pub in_touch: bool,
-    /// The last log entry that it has applied. After a lost majority, the survivor with the highest loses least.
+    /// The last log entry that it has applied. After a restart without a majority, that is only its checkpoint.
     pub applied_index: Option<u64>,
+    /// After a lost majority, the survivor with the greatest holds all that any of them acknowledged.
+    pub last_entry: Option<EntryId>,
     /// Why sends are being refused, if they are.
     pub pressure: Option<Pressure>,
+}
+
+/// Ordered as an election orders logs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct EntryId {
+    pub term: u64,
+    pub leader_id: u64,
+    pub index: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

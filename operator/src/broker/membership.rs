@@ -81,6 +81,7 @@ pub mod tests {
             roster: vec!["wanted".into()],
             in_touch: false,
             applied_index: None,
+            last_entry: None,
             pressure: None,
         }
     }

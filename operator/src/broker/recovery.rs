@@ -48,7 +48,7 @@ pub async fn check(
     }
     let silent = replicas.iter().filter(|replica| replica.is_err()).count();
     let statuses: Vec<_> = holders.iter().map(|replica| &replica.status).collect();
-    match holders.iter().max_by_key(|replica| replica.status.applied_index) {
+    match holders.iter().max_by_key(|replica| replica.status.last_entry) {
         Some(best) if is_majority_lost(&best.status, &statuses, silent) => {
             let command = annotate_command(broker, RECOVER_FROM, &format!("{}/{cluster_id}", best.name));
             let message = format!(

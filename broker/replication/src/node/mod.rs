@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use openraft::async_runtime::WatchReceiver;
 use openraft::{BasicNode, ServerState, SnapshotPolicy};
-use queuewright_control::{Member, Pressure, Role, Status};
+use queuewright_control::{EntryId, Member, Pressure, Role, Status};
 use queuewright_state::{BodyRef, Command, Millis, Outcome, QueueId, State};
 use queuewright_storage::{self as storage, Bodies, Extent, Options, Recovered};
 use tokio::sync::watch;
@@ -193,6 +193,7 @@ impl Node {
             address: node.addr.clone(),
             voter: membership.voter_ids().any(|voter| voter == *id),
         };
+        let last_log = self.raft.data_metrics().borrow_watched().last_log;
         Status {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             behaviour_version: self.read(State::behaviour_version),
@@ -210,6 +211,11 @@ impl Node {
             roster: self.core.applied.lock().roster.clone(),
             in_touch: self.has_heard_lately(),
             applied_index: self.applied_index(),
+            last_entry: last_log.map(|id| EntryId {
+                term: id.leader_id.term,
+                leader_id: id.leader_id.node_id,
+                index: id.index,
+            }),
             pressure: self.pressure(),
         }
     }
