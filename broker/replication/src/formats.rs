@@ -25,6 +25,7 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8], place: &str) -> storage:
 /// Each node has at most one proposal under way, so these rise, and a repeat is easy to know.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Sequence {
+    /// How often the node has started, in the high half. The random low half shows up a volume that was rolled back.
     pub start: u64,
     pub number: u64,
 }

@@ -150,7 +150,7 @@ impl Proposer {
 
 pub(crate) async fn run(node: Node) {
     let proposer = &node.core.proposer;
-    let mut sequence = Sequence { start: node.core.store.starts(), number: 0 };
+    let mut sequence = Sequence { start: node.core.start, number: 0 };
     let (mut link, mut previous) = (None, None);
     loop {
         sequence.number += 1;

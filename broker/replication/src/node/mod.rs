@@ -67,6 +67,8 @@ fn raft_config() -> openraft::Config {
         enable_pre_vote: Some(true),
         // A leader that can send but not hear must fall silent, or nobody would ever replace it.
         quorum_loss_probe_interval: Some(2000),
+        // A follower on an old copy of its volume is caught up, where it would otherwise be retried for ever.
+        allow_log_reversion: Some(true),
         // After a restart, only a new election tells a leader how much of its log is committed.
         enable_leader_restore: Some(false),
         // The upkeep task decides on checkpoints and purges, by bytes rather than entries.
