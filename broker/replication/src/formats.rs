@@ -7,8 +7,8 @@ use std::fmt;
 use bytes::Bytes;
 use openraft::impls::leader_id_adv::LeaderId;
 use openraft::{BasicNode, EntryPayload};
-use queuewright_state::{Command, Millis, Part};
-use queuewright_storage::{self as storage, Mark};
+use queuewright_state::{BodyRef, Command, Millis, Part};
+use queuewright_storage::{self as storage, Extent, Mark};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -154,6 +154,10 @@ pub(crate) fn load_entry(storage::Entry { index, head, bodies }: storage::Entry)
         Head::Proposal(term, proposal) => (term, EntryPayload::Normal(Proposal { bodies, ..proposal })),
     };
     Ok(Entry { log_id: term.at(index), payload })
+}
+
+pub(crate) fn extent_of(BodyRef { entry, offset, len }: BodyRef) -> Extent {
+    Extent { entry, offset, len }
 }
 
 pub(crate) fn store_mark(id: &LogId) -> Mark {

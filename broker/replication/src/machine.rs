@@ -72,7 +72,7 @@ impl Applied {
     }
 
     pub fn live_extents(&self) -> impl Iterator<Item = Extent> {
-        self.queues.live_bodies().map(|body| Extent { entry: body.entry, offset: body.offset, len: body.len })
+        self.queues.live_bodies().map(formats::extent_of)
     }
 
     pub fn records(&self) -> impl Iterator<Item = Vec<u8>> {

@@ -12,13 +12,13 @@ use openraft::async_runtime::WatchReceiver;
 use openraft::{BasicNode, ServerState, SnapshotPolicy};
 use queuewright_control::{EntryId, Member, Pressure, Role, Status};
 use queuewright_state::{BodyRef, Command, Millis, Outcome, QueueId, State};
-use queuewright_storage::{self as storage, Bodies, Extent, Options, Recovered};
+use queuewright_storage::{self as storage, Bodies, Options, Recovered};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::core::Core;
 pub(crate) use self::leadership::Leader;
-use crate::formats::Action;
+use crate::formats::{Action, extent_of};
 use crate::log::Log;
 use crate::machine::{Applied, Machine};
 use crate::peer::{CatchUp, Network};
@@ -165,7 +165,7 @@ impl Node {
     }
 
     pub async fn bodies(&self, bodies: impl Iterator<Item = BodyRef>) -> Result<Bodies, Error> {
-        let extents: Vec<_> = bodies.map(|BodyRef { entry, offset, len }| Extent { entry, offset, len }).collect();
+        let extents: Vec<_> = bodies.map(extent_of).collect();
         let found = match self.core.check(self.core.store.bodies(&extents, false)) {
             Ok(None) => self.core.on_disk(move |core| core.store.bodies(&extents, true)).await,
             found => found,
