@@ -1,6 +1,7 @@
 //! One queue, and all that can happen to it without touching another.
 
 mod backoff;
+mod by_hash;
 mod recent;
 mod stored;
 mod task;

@@ -2,29 +2,22 @@
 
 use queuewright_model::limits::DEDUPLICATION_SECS;
 
-use crate::cow_map::{CowMap, CowSet};
+use super::by_hash::ByHash;
+use crate::cow_map::CowMap;
 use crate::ids::millis;
 use crate::{Fingerprint, Millis, Serial};
 
-/// Two ordered maps take less memory than a hash table, and never stall to grow.
 #[derive(Clone, Debug)]
 pub(crate) struct Recent<V> {
     by_age: CowMap<Serial, (Fingerprint, V)>,
     /// Holds a quarter of each fingerprint. The whole is checked in `by_age`.
-    by_hash: CowSet<HashKey>,
+    by_hash: ByHash,
 }
 
 impl<V> Default for Recent<V> {
     fn default() -> Self {
-        Self { by_age: CowMap::default(), by_hash: CowSet::default() }
+        Self { by_age: CowMap::default(), by_hash: ByHash::default() }
     }
-}
-
-/// A hash and a serial. With the serial in halves this takes 12 bytes, where alignment would make it 16.
-type HashKey = (u32, u32, u32);
-
-fn hash_key(id: Fingerprint, serial: Serial) -> HashKey {
-    (id.0 as u32, (serial.0 >> 32) as u32, serial.0 as u32)
 }
 
 fn expiry(serial: Serial) -> Millis {
@@ -34,25 +27,21 @@ fn expiry(serial: Serial) -> Millis {
 impl<V: Clone> Recent<V> {
     /// The newest live record of this id. Expiry is checked here, so `forget_old` only frees memory and may lag.
     pub fn get(&self, id: Fingerprint, now: Millis) -> Option<(Serial, &V)> {
-        let first = hash_key(id, Serial::default());
-        let candidates = self.by_hash.iter_from(first).take_while(|((hash, ..), ())| *hash == first.0);
-        candidates
-            .filter_map(|&((_, high, low), ())| {
-                let serial = Serial(u64::from(high) << 32 | u64::from(low));
-                let (found, value) = self.by_age.get(&serial)?;
-                (*found == id && now < expiry(serial)).then_some((serial, value))
-            })
-            .last()
+        let live = |serial| {
+            let (found, value) = self.by_age.get(&serial)?;
+            (*found == id && now < expiry(serial)).then_some((serial, value))
+        };
+        self.by_hash.get(id.0 as u32).filter_map(live).max_by_key(|(serial, _)| *serial)
     }
 
     pub fn insert(&mut self, serial: Serial, id: Fingerprint, value: V) {
         self.by_age.insert(serial, (id, value));
-        self.by_hash.insert(hash_key(id, serial), ());
+        self.by_hash.insert(id.0 as u32, serial);
     }
 
     pub fn remove(&mut self, serial: Serial) {
         if let Some((id, _)) = self.by_age.remove(&serial) {
-            self.by_hash.remove(&hash_key(id, serial));
+            self.by_hash.remove(id.0 as u32, serial);
         }
     }
 
