@@ -1,6 +1,6 @@
 //! Sealing and opening.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
@@ -32,7 +32,7 @@ pub enum OpenError {
 pub struct Cipher {
     keyring: RwLock<Keyring>,
     sealing: Mutex<Sealing>,
-    subkeys: RwLock<HashMap<Label, Arc<LessSafeKey>>>,
+    subkeys: RwLock<BTreeMap<Label, Arc<LessSafeKey>>>,
 }
 
 struct Sealing {

@@ -15,6 +15,7 @@ pub struct Payload<'a> {
     pub trace_header: Option<&'a str>,
     /// In name order.
     pub attributes: Vec<StoredAttribute<'a>>,
+    #[serde(deserialize_with = "as_text")]
     pub body: &'a str,
 }
 
@@ -28,6 +29,11 @@ pub struct StoredAttribute<'a> {
 
 fn as_bytes<S: serde::Serializer>(value: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_bytes(value)
+}
+
+/// The standard check of UTF-8 takes a byte at a time outside ASCII.
+fn as_text<'a, D: serde::Deserializer<'a>>(deserializer: D) -> Result<&'a str, D::Error> {
+    simdutf8::basic::from_utf8(Deserialize::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
 impl StoredAttribute<'_> {

@@ -15,13 +15,14 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 
 pub type HexDigest = [u8; 64];
 
+/// On long input aws-lc is about a fifth faster than sha2, which in turn costs less for each small piece.
 pub fn body_hash(body: &[u8]) -> HexDigest {
-    finish(Sha256::new_with_prefix(body))
+    in_hex(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, body))
 }
 
-fn finish(hasher: Sha256) -> HexDigest {
+fn in_hex(digest: impl AsRef<[u8]>) -> HexDigest {
     let mut text = [0; 64];
-    hex::encode_to_slice(hasher.finalize(), &mut text).expect("32 bytes make 64 digits");
+    hex::encode_to_slice(digest, &mut text).expect("32 bytes make 64 digits");
     text
 }
 
@@ -59,7 +60,7 @@ impl CanonicalRequest<'_> {
         hasher.update(self.signed_headers);
         hasher.update("\n");
         hasher.update(self.body_hash);
-        finish(hasher)
+        in_hex(hasher.finalize())
     }
 }
 
