@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::{Request, StatusCode, header};
-use http_body_util::{BodyExt, Full};
-use hyper::body::Incoming;
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::{Body, Incoming};
 use hyper::client::conn::http1::{self, SendRequest};
 use hyper_util::rt::TokioIo;
 use queuewright_model::{AccessKey, DesiredIdentity, DesiredQueue, ManagedQueue, Owner, QueueReport, Rejection};
@@ -20,6 +20,10 @@ use crate::{Credentials, HTTP_PROTOCOL, NotUnderstood, Release, Restore, Restore
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_CONNECTIONS: usize = 16;
+/// A pod runs an image of its tenant's choosing, and must not be able to fill the operator's memory.
+const MAX_ANSWER_BYTES: usize = 1 << 20;
+/// Room for the most queues that a broker can have.
+const MAX_LIST_BYTES: usize = 48 << 20;
 
 /// Every call is idempotent, so each of these may be retried.
 #[derive(Debug, thiserror::Error)]
@@ -28,6 +32,8 @@ pub enum Error {
     Connect(#[from] io::Error),
     #[error("the connection failed: {0}")]
     Http(#[from] hyper::Error),
+    #[error("cannot read the answer: {0}")]
+    Answer(Box<dyn std::error::Error + Send + Sync>),
     #[error("no answer in time")]
     Timeout(#[from] tokio::time::error::Elapsed),
     #[error("{0}")]
@@ -119,7 +125,9 @@ impl Client {
 
     async fn call<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T, Error> {
         let mut connection = self.connection().await?;
-        let exchange = async { Ok::<_, Error>(send(&mut connection, path, body).await?.collect().await?.to_bytes()) };
+        let is_list = [path::LIST_QUEUES, path::LIST_IDENTITIES].contains(&path);
+        let limit = if is_list { MAX_LIST_BYTES } else { MAX_ANSWER_BYTES };
+        let exchange = async { read(send(&mut connection, path, body).await?, limit).await };
         let answer = tokio::time::timeout(CALL_TIMEOUT, exchange).await??;
         let mut idle = self.idle.lock().await;
         if idle.len() < IDLE_CONNECTIONS {
@@ -143,6 +151,10 @@ impl Client {
     }
 }
 
+async fn read(body: impl Body<Error = hyper::Error>, limit: usize) -> Result<Bytes, Error> {
+    Ok(Limited::new(body, limit).collect().await.map_err(Error::Answer)?.to_bytes())
+}
+
 async fn send(connection: &mut SendRequest<Full<Bytes>>, path: &str, body: &impl Serialize) -> Result<Incoming, Error> {
     let request = Request::post(path)
         .header(header::HOST, crate::tls::CERTIFICATE_NAME)
@@ -152,9 +164,9 @@ async fn send(connection: &mut SendRequest<Full<Bytes>>, path: &str, body: &impl
     match response.status() {
         StatusCode::OK => Ok(response.into_body()),
         StatusCode::UNPROCESSABLE_ENTITY => {
-            let body = response.collect().await?.to_bytes();
+            let body = read(response, MAX_ANSWER_BYTES).await?;
             Err(Error::NotUnderstood(serde_json::from_slice(&body).map_err(Error::Format)?))
         }
-        _ => Err(Error::Refused(String::from_utf8_lossy(&response.collect().await?.to_bytes()).into_owned())),
+        _ => Err(Error::Refused(String::from_utf8_lossy(&read(response, MAX_ANSWER_BYTES).await?).into_owned())),
     }
 }
