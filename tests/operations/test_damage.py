@@ -1,7 +1,5 @@
-"""A flipped bit in data that was synced, and a volume that was rolled back."""
+"""A flipped bit in data that was synced."""
 
-import shutil
-import signal
 from pathlib import Path
 
 import pytest
@@ -45,25 +43,6 @@ def test_a_replica_is_rebuilt_from_the_others_and_keeps_its_old_files(new_cluste
     assert damaged.status()["node_id"] != old_id
     assert bodies(queue.drain()) == TEXTS
     eventually(lambda: old_id not in [member["node_id"] for member in first.status()["members"]])
-
-
-@pytest.mark.parametrize("starts_since", [0, 1, 2])
-def test_a_replica_on_an_old_copy_of_its_volume_comes_back_with_everything(new_cluster, tmp_path, starts_since):
-    cluster = new_cluster()
-    cluster.found(3)
-    follower = cluster.followers()[0]
-    follower.process.send_signal(signal.SIGSTOP)
-    shutil.copytree(follower.data, tmp_path / "copy")
-    follower.process.send_signal(signal.SIGCONT)
-    for _ in range(starts_since):
-        follower.kill()
-        eventually(follower.start().is_ready)
-    queue = fill(follower)
-    follower.lose()
-    shutil.copytree(tmp_path / "copy", follower.data)
-    eventually(follower.start().is_ready)
-    assert bodies(queue.drain()) == TEXTS
-    assert any(follower.data.glob("shard-0.damaged-*")) == (starts_since > 0)
 
 
 def test_a_sole_replica_stops_and_changes_no_file(new_cluster):

@@ -25,9 +25,24 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8], place: &str) -> storage:
 /// Each node has at most one proposal under way, so these rise, and a repeat is easy to know.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Sequence {
-    /// How often the node has started, in the high half. The random low half shows up a volume that was rolled back.
+    /// How often the node has started, in the high half. The low half is random, since a volume that is rolled back
+    /// counts the same starts again.
     pub start: u64,
     pub number: u64,
+}
+
+impl Sequence {
+    pub fn first(starts: u64) -> Self {
+        Self { start: starts << 32 | u64::from(rand::random::<u32>()), number: 0 }
+    }
+
+    /// It is also after `logged`, the node's last in the log, which after a rollback may be from a later start.
+    pub fn next(self, logged: Option<Self>) -> Self {
+        match logged.filter(|logged| logged.start > self.start) {
+            Some(logged) => Self::first((logged.start >> 32) + 1),
+            None => Self { number: self.number + 1, ..self },
+        }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

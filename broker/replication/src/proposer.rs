@@ -150,14 +150,14 @@ impl Proposer {
 
 pub(crate) async fn run(node: Node) {
     let proposer = &node.core.proposer;
-    let mut sequence = Sequence { start: node.core.start, number: 0 };
+    let mut sequence = Sequence::first(node.core.store.starts());
     let (mut link, mut previous) = (None, None);
     loop {
-        sequence.number += 1;
         if proposer.queue.lock().waiting.len() < AHEAD_ACTIONS {
             drop(previous.take());
             proposer.collect().await;
         }
+        sequence = sequence.next(node.core.applied.lock().sequences.get(&node.core.id).copied());
         let Some((proposal, answers)) = proposer.gather(&node, sequence) else { continue };
         let (done, outcomes) = oneshot::channel();
         *proposer.under_way.lock() = Some((sequence, done));

@@ -23,8 +23,6 @@ use crate::{Dialer, Fault, Share, Types, ticker};
 
 pub(crate) struct Core {
     pub id: u64,
-    /// That of every [`Sequence`](formats::Sequence) of this process.
-    pub start: u64,
     pub store: Store,
     pub dialer: Option<Dialer>,
     pub proposer: Proposer,
@@ -65,7 +63,6 @@ impl Core {
     pub fn new(store: Store, applied: Applied, config: Config) -> storage::Result<Self> {
         Ok(Self {
             id: store.node_id(),
-            start: store.starts() << 32 | u64::from(rand::random::<u32>()),
             note: Mutex::new(Note::load(&store.note())?),
             saving_note: Mutex::default(),
             share: Mutex::new(Share::new(store.node_id(), store.range().end)),
@@ -132,14 +129,6 @@ impl Core {
         let (index, receivable) = (applied.last.map(|id| id.index), applied.queues.take_receivable());
         if ticker::next_tick(&applied.queues).is_some_and(|due| due < self.tick_expected_at.load(Ordering::Relaxed)) {
             self.earlier_tick.notify_one();
-        }
-        // Its proposals would pass for repeats, and it has forgotten its votes.
-        if applied
-            .sequences
-            .get(&self.id)
-            .is_some_and(|last| last.start != self.start && last.start >> 32 >= self.start >> 32)
-        {
-            self.fail(storage::Error::damaged("the volume", "it is an old copy: this replica has run since").into());
         }
         drop(applied);
         self.applied_index.send_replace(index);

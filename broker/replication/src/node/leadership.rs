@@ -148,7 +148,9 @@ pub(super) async fn become_ready(node: Node) {
     let mut leaders = node.leader.subscribe();
     loop {
         let _ = leaders.wait_for(Option::is_some).await;
-        if node.raft.voter_ids().any(|id| id == node.core.id) && node.submit(Command::Tick, Vec::new()).await.is_ok() {
+        // A copy of a running replica's volume knows the leader too, but is never called, and must not speak for it.
+        let is_member = node.has_heard_lately() && node.raft.voter_ids().any(|id| id == node.core.id);
+        if is_member && node.submit(Command::Tick, Vec::new()).await.is_ok() {
             node.standing.ready.send_replace(true);
             return;
         }
