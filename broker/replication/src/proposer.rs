@@ -17,11 +17,8 @@ use crate::{Error, Node};
 const PROPOSAL_BYTES: usize = 2 << 20;
 /// Bounds how long one entry holds the state.
 const PROPOSAL_ACTIONS: usize = 1024;
-/// Past either of these, starting the write gains more than adding to it.
-const ENOUGH_BYTES: usize = 24 << 10;
-const ENOUGH_ACTIONS: usize = 16;
-/// With this many waiting, the next proposal leaves before the last one is answered, so its sync overlaps the replies.
-const AHEAD_ACTIONS: usize = 8;
+/// Past this size, starting the write gains more than adding to it.
+const COLLECT_BYTES: usize = 24 << 10;
 const COLLECT_ROUNDS: usize = 4;
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// A leader drops proposals without a word while it hands over, or has lost its majority. The wait doubles each time,
@@ -45,34 +42,18 @@ impl Waiting {
     }
 }
 
-/// The callers of a proposal that is over. Dropping this answers them.
-struct Finished(Vec<Answer>, Outcomes);
-
-impl Drop for Finished {
-    fn drop(&mut self) {
-        for (answer, outcome) in self.0.drain(..).zip(self.1.drain(..)) {
-            let _ = answer.send(outcome.map_err(Error::Refused));
-        }
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Proposer {
     queue: Mutex<Queue>,
     arrived: Notify,
-    under_way: Mutex<Option<(Sequence, oneshot::Sender<Outcomes>)>>,
+    under_way: Mutex<Option<(Sequence, Vec<Answer>)>>,
+    finished: Notify,
 }
 
 #[derive(Default)]
 struct Queue {
     waiting: VecDeque<Waiting>,
     closed: bool,
-}
-
-impl Queue {
-    fn has_enough(&self) -> bool {
-        self.waiting.len() >= ENOUGH_ACTIONS || self.waiting.iter().map(Waiting::bytes).sum::<usize>() >= ENOUGH_BYTES
-    }
 }
 
 impl Proposer {
@@ -88,11 +69,13 @@ impl Proposer {
         outcome.await.unwrap_or(Err(Error::Unavailable))
     }
 
-    /// Without outcomes, the proposal took effect inside a snapshot, and its callers cannot be told more.
+    /// Without outcomes, the proposal took effect inside a snapshot or was given up, and its callers cannot be told more.
     pub fn finish(&self, sequence: Sequence, outcomes: Option<Outcomes>) {
-        if let Some((_, done)) = self.under_way.lock().take_if(|(ours, _)| *ours == sequence) {
-            let _ = done.send(outcomes.unwrap_or_default());
+        let Some((_, answers)) = self.under_way.lock().take_if(|(ours, _)| *ours == sequence) else { return };
+        for (answer, outcome) in answers.into_iter().zip(outcomes.unwrap_or_default()) {
+            let _ = answer.send(outcome.map_err(Error::Refused));
         }
+        self.finished.notify_one();
     }
 
     pub fn close(&self) {
@@ -108,15 +91,15 @@ impl Proposer {
         }
         let mut before = 0;
         for _ in 0..COLLECT_ROUNDS {
-            match &*self.queue.lock() {
-                queue if queue.has_enough() || queue.waiting.len() == before => return,
-                queue => before = queue.waiting.len(),
+            let bytes = self.queue.lock().waiting.iter().take(PROPOSAL_ACTIONS).map(Waiting::bytes).sum();
+            if bytes >= COLLECT_BYTES || bytes == std::mem::replace(&mut before, bytes) {
+                return;
             }
             tokio::task::yield_now().await;
         }
     }
 
-    fn gather(&self, node: &Node, sequence: Sequence) -> Option<(Proposal, Vec<Answer>)> {
+    fn gather(&self, node: &Node, sequence: Sequence) -> Option<Proposal> {
         let pressure = node.pressure();
         let mut taken = Vec::new();
         let mut bytes = 0;
@@ -140,38 +123,32 @@ impl Proposer {
             bodies.extend_from_slice(&waiting.bodies);
             answers.push(waiting.answer);
         }
+        *self.under_way.lock() = Some((sequence, answers));
         let (actions, bodies) = (actions.into(), bodies.into());
-        Some((
-            Proposal { brings_in, origin: node.core.id, sequence, time: 0, wall_offset: 0, actions, bodies },
-            answers,
-        ))
+        Some(Proposal { brings_in, origin: node.core.id, sequence, time: 0, wall_offset: 0, actions, bodies })
     }
 }
 
 pub(crate) async fn run(node: Node) {
     let proposer = &node.core.proposer;
     let mut sequence = Sequence::first(node.core.store.starts());
-    let (mut link, mut previous) = (None, None);
+    let mut link = None;
     loop {
-        if proposer.queue.lock().waiting.len() < AHEAD_ACTIONS {
-            drop(previous.take());
-            proposer.collect().await;
-        }
+        proposer.collect().await;
         sequence = sequence.next(node.core.applied.lock().sequences.get(&node.core.id).copied());
-        let Some((proposal, answers)) = proposer.gather(&node, sequence) else { continue };
-        let (done, outcomes) = oneshot::channel();
-        *proposer.under_way.lock() = Some((sequence, done));
-        let answer_and_wait = async {
-            drop(previous.take());
-            lose_hope(&node).await
+        let Some(proposal) = proposer.gather(&node, sequence) else { continue };
+        let finished = async {
+            while proposer.under_way.lock().is_some() {
+                proposer.finished.notified().await;
+            }
         };
-        let outcomes = tokio::select! {
+        let mut sending = std::pin::pin!(keep_sending(&node, &proposal, &mut link));
+        tokio::select! {
             biased;
-            outcomes = outcomes => outcomes.unwrap_or_default(),
-            () = keep_sending(&node, &proposal, &mut link) => Outcomes::new(),
-            () = answer_and_wait => Outcomes::new(),
-        };
-        previous = Some(Finished(answers, outcomes));
+            () = finished => {}
+            () = &mut sending => proposer.finish(sequence, None),
+            () = lose_hope(&node) => proposer.finish(sequence, None),
+        }
     }
 }
 
