@@ -15,6 +15,9 @@ use crate::store::Shared;
 
 /// A group stops growing here, so that a flood of writes cannot delay the first of them for long.
 const GROUP_BYTES: usize = 4 << 20;
+const ZEROS_AHEAD_BYTES: u64 = 512 << 10;
+/// Zeros double what is written to a new file, which is worth it only while writes are about this small.
+const SMALL_WRITE_BYTES: u64 = 32 << 10;
 
 pub(crate) type Done = Box<dyn FnOnce(Result<()>) + Send>;
 /// A change to the manifest, made atomically with a move to a new segment.
@@ -32,6 +35,10 @@ pub(crate) struct Writer {
     active: Option<(FileRecord, Arc<Data>)>,
     /// All before this position is synced.
     position: u64,
+    /// All blocks before this position are known to have been written at some time.
+    written_to: u64,
+    /// A moving average.
+    usual_write_bytes: u64,
     next_index: u64,
     buffer: Vec<u8>,
     buffered_positions: Vec<u32>,
@@ -43,7 +50,17 @@ impl Writer {
     pub fn new(shared: Arc<Shared>, position: u64, next_index: u64) -> Result<Self> {
         let active = shared.files().0.last().cloned();
         let (buffer, buffered_positions) = Default::default();
-        let mut writer = Self { shared, active, position, next_index, buffer, buffered_positions, vouched: false };
+        let mut writer = Self {
+            shared,
+            active,
+            position,
+            written_to: position,
+            usual_write_bytes: 0,
+            next_index,
+            buffer,
+            buffered_positions,
+            vouched: false,
+        };
         if writer.active.is_none() {
             writer.roll(next_index, 0, None)?;
         }
@@ -111,6 +128,7 @@ impl Writer {
         if self.buffer.is_empty() {
             return Ok(());
         }
+        self.write_zeros_ahead()?;
         let segment = self.segment();
         segment.file.write(&self.buffer, self.position)?;
         segment.file.sync()?;
@@ -121,6 +139,19 @@ impl Writer {
         self.buffer.clear();
         self.buffered_positions.clear();
         self.vouched = false;
+        Ok(())
+    }
+
+    /// A sync of a block that was only reserved must also sync the file system's record of it. So that small writes do
+    /// not each pay for that, one of them pays for many.
+    fn write_zeros_ahead(&mut self) -> Result<()> {
+        let (len, size) = (self.buffer.len() as u64, self.active.as_ref().map_or(0, |(record, _)| record.size));
+        let end = self.position + len;
+        self.usual_write_bytes = (7 * self.usual_write_bytes + len) / 8;
+        if end > self.written_to && self.usual_write_bytes <= SMALL_WRITE_BYTES {
+            self.written_to = size.min(end + ZEROS_AHEAD_BYTES);
+            self.segment().file.write(&vec![0; (self.written_to - end) as usize], end)?;
+        }
         Ok(())
     }
 
@@ -179,10 +210,11 @@ impl Writer {
     }
 
     /// Writing over a spare file costs half as much as writing a new one, as no blocks or pages have to be found.
-    fn new_segment(&self, first_entry: u64, size: u64) -> Result<(FileRecord, Segment), Error> {
+    fn new_segment(&mut self, first_entry: u64, size: u64) -> Result<(FileRecord, Segment), Error> {
         let (disk, number) = (&*self.shared.disk, self.shared.next_number());
         let name = Kind::Segment.file_name(number);
         let spare = self.shared.spares.lock().pop();
+        self.written_to = if spare.is_some() { self.shared.options.segment_bytes } else { 0 };
         let file = match spare {
             Some(spare) => {
                 disk.rename(&spare, &name).in_file(&spare).and_then(|()| Named::open(disk, name, Kind::Segment))
