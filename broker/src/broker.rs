@@ -33,10 +33,6 @@ pub struct Broker {
 
 /// What manifests own. The operator and `serve --queues` both come through here.
 impl Broker {
-    pub async fn backup(&self) -> Result<tokio::sync::mpsc::Receiver<bytes::Bytes>, queuewright_replication::Error> {
-        self.node.backup(self.account.in_arn()).await
-    }
-
     pub async fn declare(&self, desired: &DesiredQueue) -> Result<Result<QueueReport, Rejection>, Error> {
         let key = self.fresh_key();
         self.node.confirm().await?;

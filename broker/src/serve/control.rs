@@ -101,7 +101,7 @@ impl Control {
             }
             path::SET_ROSTER => to_vec(&broker()?.node.set_roster(from_slice(&body)?).await?),
             path::RECOVER => to_vec(&self.recover(from_slice(&body)?)?),
-            path::BACKUP => return Ok(streamed(broker()?.backup().await?)),
+            path::BACKUP => return Ok(streamed(self.node.backup(broker()?.account.in_arn()).await?)),
             path::RESTORE => {
                 to_vec(&self.restore(from_slice(&body).ok().context("the order is not in this version's format")?))
             }

@@ -54,7 +54,8 @@ impl Handler for SetOnce<Broker> {
         }
         // Only the root key gets through this.
         broker.authenticate(http, None)?;
-        broker.backup().await.map(|chunks| identified(streamed(chunks), codec)).map_err(refusals::unavailable)
+        let chunks = broker.node.backup(broker.account.in_arn()).await;
+        chunks.map(|chunks| identified(streamed(chunks), codec)).map_err(refusals::unavailable)
     }
 }
 
