@@ -89,12 +89,13 @@ def report(space, wiring):
             for status in pod["status"].get("containerStatuses", []):
                 name = pod["metadata"]["name"]
                 assert not status["restartCount"], space.kubectl("logs", name, "--all-containers", "--previous")
-                if status["started"] and (log := space.kubectl("logs", name, "-c", "any-name")):
-                    return name, log
+                log = space.kubectl("logs", name, "-c", "any-name") if status["started"] else ""
+                # An SDK may print warnings, before the report or after it.
+                for line in log.splitlines():
+                    if line.startswith("{"):
+                        return name, json.loads(line)
 
-    pod, log = eventually(probe, "the application's report")
-    assert log.splitlines()[-1].startswith("{"), log
-    return pod, json.loads(log.splitlines()[-1])
+    return eventually(probe, "the application's report")
 
 
 def expect_exactly_the_grants(estate, visit):
