@@ -4,7 +4,7 @@ import contextlib
 import os
 
 import pytest
-from kube import LEASE, RELEASE, Cluster, manifest, run
+from kube import RELEASE, Cluster, manifest, run
 from operators import Operator
 
 from harness import CHART
@@ -67,4 +67,4 @@ def operator(cluster, without_the_charts_operator, tmp_path):
     for started in filter(lambda it: it.process, made):
         started.kill()
         print(started.log.read_text()[-4000:])
-    cluster.kubectl("--namespace", RELEASE, "delete", "lease", LEASE, "--ignore-not-found")
+    cluster.free_lease()

@@ -24,6 +24,7 @@ RELEASE = "queuewright-test"
 OPERATOR = f"{RELEASE}-operator"
 LEASE = "queuewright-operator"
 TIMEOUT = 120
+UIDS = "custom-columns=:.metadata.uid"
 CRDS = [f"customresourcedefinition/{plural}.queuewright.dev" for plural in ["queues", "brokers", "identities"]]
 GROUPS = {
     "Queue": f"apis/{API_VERSION}",
@@ -73,7 +74,21 @@ class Cluster:
         self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def kubectl(self, *arguments, stdin=None):
+        assert "delete" not in arguments or "--wait=false" in arguments, "use `remove`, whose wait cannot hang"
         return run("kubectl", "--context", self.context, *arguments, stdin=stdin)
+
+    def remove(self, *objects, how=()):
+        """Deletes whatever `kubectl get` finds by these arguments, and waits until it has gone.
+
+        kubectl's own wait can mistake a successor of the same name for the object, and then never ends.
+        """
+
+        def uids():
+            return set(self.kubectl("get", *objects, "--ignore-not-found", f"-o={UIDS}", "--no-headers").split())
+
+        doomed = uids()
+        self.kubectl("delete", *objects, *how, "--wait=false")
+        eventually(lambda: not doomed & uids(), f"{objects} to go")
 
     def require_own_network(self):
         if self.context != "testcluster":
@@ -96,7 +111,10 @@ class Cluster:
         self.helm("uninstall", RELEASE, "--wait", "--ignore-not-found")
         eventually(lambda: not Namespace(self, RELEASE).list("Pod"), "the operator to stop")
         # It lost its rights before it could give the Lease up, and the next operator would wait for that to run out.
-        self.kubectl("--namespace", RELEASE, "delete", "lease", LEASE, "--ignore-not-found")
+        self.free_lease()
+
+    def free_lease(self):
+        Namespace(self, RELEASE).remove("lease", LEASE, "--ignore-not-found")
 
     def scale_operator(self, replicas):
         home = Namespace(self, RELEASE)
@@ -144,6 +162,9 @@ class Namespace:
 
     def kubectl(self, *arguments, stdin=None):
         return self.cluster.kubectl("--namespace", self.name, *arguments, stdin=stdin)
+
+    def remove(self, *objects, how=()):
+        self.cluster.remove("--namespace", self.name, *objects, how=how)
 
     def path(self, kind, name="", dry_run=False):
         query = "?fieldValidation=Strict&dryRun=All" if dry_run else ""
@@ -224,7 +245,7 @@ class Namespace:
         }
 
     def lose_volumes(self, *pods):
-        self.kubectl("delete", *(f"pvc/data-{pod}" for pod in pods), *(f"pod/{pod}" for pod in pods))
+        self.remove(*(f"pvc/data-{pod}" for pod in pods), *(f"pod/{pod}" for pod in pods))
 
     def secret(self, name):
         secret = eventually(lambda: self.get("Secret", name), f"Secret {name}")

@@ -108,7 +108,7 @@ def test_edited_and_deleted_children_of_a_broker_are_put_back(space):
         wanted = content(kind, name)
         space.patch(kind, name, patch)
         eventually(lambda child=(kind, name), wanted=wanted: content(*child) == wanted, f"the edit of {kind} {name}")
-        space.kubectl("delete", kind, name, f"--cascade={'orphan' if kind == 'StatefulSet' else 'background'}")
+        space.remove(kind, name, how=[f"--cascade={'orphan' if kind == 'StatefulSet' else 'background'}"])
         eventually(lambda child=(kind, name), wanted=wanted: content(*child) == wanted, f"a new {kind} {name}")
     assert_writes_nothing(space)
     assert runs(space) == before

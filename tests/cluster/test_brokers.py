@@ -7,7 +7,7 @@ import re
 
 import pytest
 from brokers import MAIN, settled, start
-from kube import ROOT, TIMEOUT, ApiError, conditions, eventually, manifest, run
+from kube import ROOT, ApiError, conditions, eventually, manifest, run
 
 
 def keyring(name):
@@ -187,7 +187,7 @@ def test_a_drain_is_held_up_neither_by_a_lone_pod_nor_by_one_that_has_no_majorit
     with pytest.raises(ApiError, match="disruption budget"):
         evict("main-broker-0")
     evict("main-broker-1")
-    space.kubectl("delete", "pod", "main-broker-0", "--grace-period=3600", f"--timeout={TIMEOUT}s")
+    space.remove("pod", "main-broker-0", how=["--grace-period=3600"])
 
 
 def test_the_definitions_need_no_webhook_and_fit_a_plain_apply(cluster):

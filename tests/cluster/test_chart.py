@@ -101,7 +101,7 @@ def test_a_broker_keeps_its_image_under_a_new_operator_until_its_spec_names_anot
         cluster.kubectl("rollout", "status", *operator)
         space.apply(manifest("Broker", "new"))
         # As after a restore of the namespace's objects, its status is gone.
-        space.kubectl("delete", "brokers.queuewright.dev", "old", "--cascade=orphan")
+        space.remove("brokers.queuewright.dev", "old", how=["--cascade=orphan"])
         space.apply(manifest("Broker", "old"))
         space.wait("Broker", "old")
         space.delete("StatefulSet", "old-broker")

@@ -199,6 +199,6 @@ def test_a_send_loses_nothing_when_every_pod_is_replaced(places, shell_in):
     with plugin.launch("send", "orders.fifo", "--group", "all", bufsize=0) as sender:
         sender.stdin.write("".join(f"{text}\n" for text in texts[:1900]).encode())
         eventually(lambda: plugin.json("peek", "orders.fifo", "--limit", 1)["Messages"], "the first message")
-        platform.kubectl("delete", "pods", "--all")
+        platform.remove("pods", how=["--all"])
         finish(sender, stdin="\n".join(texts[1900:]).encode())
     assert bodies(plugin.json("peek", "orders.fifo", "--all")["Messages"]) == texts

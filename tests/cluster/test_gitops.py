@@ -138,6 +138,6 @@ def test_the_example_syncs_in_any_order_shows_no_drift_and_comes_back_from_a_pru
     invoices.send("kept")
 
     # Argo CD prunes in the foreground, which deletes a resource's children while the resource still exists.
-    space.kubectl("delete", "--cascade=foreground", f"--timeout={TIMEOUT}s", "-f", ROOT / path)
+    space.remove("-f", ROOT / path, how=["--cascade=foreground"])
     sync()
     assert invoices.drain() == ["kept"]

@@ -92,7 +92,7 @@ def test_an_overlay_on_the_kustomize_base_gives_a_working_operator_that_can_be_r
         for crd in json.loads(cluster.kubectl("get", *CRDS, "-ojson"))["items"]:
             assert crd["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/prune"] == "disabled"
     finally:
-        cluster.kubectl("delete", "-k", tmp_path, "--selector=app.kubernetes.io/name=queuewright", "--ignore-not-found")
+        cluster.remove("-k", tmp_path, "--selector=app.kubernetes.io/name=queuewright", "--ignore-not-found")
         cluster.uninstall()
     assert space.get("Queue", "jobs")
     assert jobs.drain() == ["kept"]

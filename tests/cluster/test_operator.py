@@ -135,7 +135,7 @@ def test_a_limited_operator_needs_no_cluster_rights_and_outlives_a_namespace(clu
         assert tenant.published(space, "main")
         assert "conditions" not in outside.get("Queue", "ignored")["status"]
         assert outside.name not in process.log.read_text().replace(f"Broker {outside.name}/main", "")
-        tenant.kubectl("delete", "rolebinding", "limited")
+        tenant.remove("rolebinding", "limited")
     eventually(lambda: "theirs" not in space.sqs("main-broker").queue_names(), "the tenant's queue to be destroyed")
     space.wait("Broker", "main")
 

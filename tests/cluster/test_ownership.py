@@ -156,9 +156,9 @@ def test_no_finalizer_hangs_when_the_operators_secrets_or_the_namespace_go_first
     with cluster.namespace() as space:
         for name in ["first", "second", "last"]:
             space.queue(name, deletionPolicy="Delete")
-        space.kubectl("delete", "secret", "first-queue", "default-broker", "default-broker-control")
+        space.remove("secret", "first-queue", "default-broker", "default-broker-control")
         space.delete("Queue", "first")
         assert "first" not in space.sqs("default-broker").queue_names()
-        space.kubectl("delete", "secrets", "--all")
+        space.remove("secrets", how=["--all"])
         space.delete("Queue", "second")
     eventually(lambda: not cluster.kubectl("get", "namespace", space.name, "--ignore-not-found"), "the namespace to go")

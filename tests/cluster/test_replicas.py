@@ -91,7 +91,7 @@ def test_nothing_is_lost_from_growing_to_restoring_in_another_namespace_of_the_s
     assert newer > older
     eventually(lambda: space.get("Broker", "main")["status"].get("lastBackupTime"), "the backup's time")
 
-    cluster.kubectl("delete", "namespace", space.name)
+    cluster.remove("namespace", space.name)
     cluster.restricted(space.name)
     restored = manifest("Broker", "main", replicas=3, restoreFrom={"source": folder, "secretName": "store"})
     space.apply(store.secret("store", "wrong horse"), restored, *queues)

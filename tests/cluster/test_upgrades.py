@@ -102,7 +102,7 @@ def test_a_new_operators_pod_template_waits_for_a_restart_that_the_user_asks_for
     operator = ["--namespace", RELEASE, f"deployment/{RELEASE}-operator"]
     cluster.kubectl("rollout", "restart", *operator)
     cluster.kubectl("rollout", "status", *operator)
-    space.kubectl("delete", "statefulset", "main-broker", "--cascade=orphan")
+    space.remove("statefulset", "main-broker", how=["--cascade=orphan"])
     space.patch("Queue", "jobs", {"spec": {"visibilityTimeout": 7}})
     space.wait("Queue", "jobs")
     assert edit(space, service={"type": "NodePort"}, networkPolicy={"enabled": True})["podUpdatePending"]

@@ -21,7 +21,7 @@ def storage_class(cluster, space):
     standard = cluster.request("GET", "apis/storage.k8s.io/v1/storageclasses/standard")
     cluster.kubectl("create", "-f-", stdin=json.dumps(standard | {"metadata": {"name": space.name}}))
     yield space.name
-    cluster.kubectl("delete", "storageclass", space.name)
+    cluster.remove("storageclass", space.name)
 
 
 def allow_expansion(cluster, storage_class):
@@ -126,7 +126,7 @@ def test_a_size_that_could_not_be_had_is_taken_back_with_no_restart(cluster, spa
     edit(space, "VolumeCannotGrow", storage={"size": "1Ti"})
     successor(space, "1Ti")
     space.kubectl("rollout", "status", "statefulset/main-broker")
-    space.kubectl("delete", "brokers.queuewright.dev", "main", "--cascade=orphan")
+    space.remove("brokers.queuewright.dev", "main", how=["--cascade=orphan"])
     space.apply(manifest("Broker", "main", storage={"size": "1Gi"}))
     space.wait("Broker", "main")
     assert runs(space) == before and queue.drain() == ["kept"]
@@ -178,7 +178,7 @@ def test_a_default_broker_moves_to_another_class_with_its_settings(cluster, spac
     spec, before = space.wait("Broker", "default")["spec"], runs(space)
     cluster.scale_operator(0)
     try:
-        space.kubectl("delete", "brokers.queuewright.dev", "default", "--cascade=orphan")
+        space.remove("brokers.queuewright.dev", "default", how=["--cascade=orphan"])
         space.apply(manifest("Broker", "default", **spec, storage={"storageClassName": storage_class}))
     finally:
         cluster.scale_operator(1)

@@ -46,7 +46,9 @@ pub fn serving<'a>(broker: &Broker, replica: &'a Outcome<Replica>, cluster_id: &
     let replica = replica.as_ref().map_err(NotReady::clone)?;
     let Replica { name, status, in_service, .. } = replica;
     if let Some(other) = status.cluster_id.as_ref().filter(|other| *other != cluster_id) {
-        let command = format!("kubectl -n {} delete pvc/{} pod/{name}", broker.namespace(), claim_name(name));
+        // Both come back at once under the same names, and kubectl may wait for those to go too.
+        let (namespace, claim) = (broker.namespace(), claim_name(name));
+        let command = format!("kubectl -n {namespace} delete --wait=false pvc/{claim} pod/{name}");
         let message = format!(
             "The volume of pod {name} holds the data of {other}, not {cluster_id}, and is never taken over. \
              To destroy that data and let the pod join, run: {command}"
