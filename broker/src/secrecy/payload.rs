@@ -3,6 +3,7 @@
 use queuewright_keyring::Cipher;
 use serde::{Deserialize, Serialize};
 
+/// A build takes any other for damage, so a new one may be written only under a new behaviour version.
 const FORMAT: u8 = 1;
 
 /// This is a stored format, encoded by position after a version byte.

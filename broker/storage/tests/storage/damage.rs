@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use queuewright_storage::{Directory, Disk, Entry, Error, Extent, Options, Recovered, Result, SimulatedDisk};
+use queuewright_storage::{
+    Directory, Disk, Entry, Error, Extent, Options, Recovered, Result, SimulatedDisk, record_header,
+};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
-use crate::{OPTIONS, copied, entry, settle, start};
+use crate::{OPTIONS, copied, entry, mark, settle, start};
 
 const SMALL: Options = Options { segment_bytes: 512, ..OPTIONS };
 
@@ -112,6 +114,26 @@ fn a_newer_format_is_refused_in_any_file() {
         });
         assert!(matches!(&result, Err(Error::TooNew { file, .. }) if file == name), "{result:?}");
     }
+}
+
+#[test]
+fn a_sound_manifest_that_cannot_be_decoded_is_newer_data() {
+    let contents = [0xff; 40];
+    let result = Specimen::new().read_changed("manifest", |bytes| {
+        *bytes = [&bytes[..16], &record_header(&contents), &contents].concat();
+    });
+    assert!(matches!(&result, Err(Error::TooNew { file, .. }) if file == "manifest"), "{result:?}");
+}
+
+#[test]
+fn a_replaced_checkpoint_that_has_already_gone_is_no_damage() {
+    let disk = disk_with(&Specimen::new().files);
+    let store = start(&disk, SMALL).unwrap();
+    let old = disk.list().unwrap().into_iter().find(|name| name.ends_with(".checkpoint")).unwrap();
+    disk.remove(&old).unwrap();
+    store.commit_checkpoint(store.begin_checkpoint().unwrap(), mark(12)).unwrap();
+    store.close().unwrap();
+    assert_eq!(start(&disk, SMALL).unwrap().checkpoint().unwrap().0, mark(12));
 }
 
 #[test]
