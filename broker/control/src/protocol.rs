@@ -52,6 +52,12 @@ pub struct Status {
     pub pressure: Option<Pressure>,
 }
 
+impl Status {
+    pub fn voters(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| member.voter)
+    }
+}
+
 /// Ordered as an election orders logs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct EntryId {

@@ -51,7 +51,7 @@ impl Account {
     }
 
     pub fn queue_arn(&self, name: &str) -> String {
-        ["arn:", self.partition(), ":sqs:", &self.region, ":", &self.id, ":", name].concat()
+        ["arn:", self.partition(), ":sqs:", &self.in_arn(), ":", name].concat()
     }
 
     /// `endpoint` is a scheme and a host, with no trailing slash.

@@ -48,10 +48,38 @@ pub enum DeduplicationScope {
     MessageGroup,
 }
 
+impl DeduplicationScope {
+    /// As SQS spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Queue => "queue",
+            Self::MessageGroup => "messageGroup",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Queue, Self::MessageGroup].into_iter().find(|it| it.name() == name)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FifoThroughputLimit {
     PerQueue,
     PerMessageGroupId,
+}
+
+impl FifoThroughputLimit {
+    /// As SQS spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::PerQueue => "perQueue",
+            Self::PerMessageGroupId => "perMessageGroupId",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::PerQueue, Self::PerMessageGroupId].into_iter().find(|it| it.name() == name)
+    }
 }
 
 /// Past either bound, a queue refuses sends. Dead-letter moves into it are never refused.

@@ -77,7 +77,7 @@ fn encryption_keys(node: &Node) -> EncryptionKeys {
 }
 
 fn voters(node: &Node) -> Vec<u64> {
-    node.status().members.iter().filter(|member| member.voter).map(|member| member.node_id).collect()
+    node.status().voters().map(|member| member.node_id).collect()
 }
 
 /// Does this replica's part for the keyring `offered`, and makes `cipher` match the log.

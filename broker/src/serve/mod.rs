@@ -116,7 +116,7 @@ impl Server {
     /// peers can still be answered while the lead is handed over.
     async fn take_orders(&self, node: &Node, keyring: &Keyring) -> anyhow::Result<Rebirth> {
         let Some((address, tls_dir)) = self.args.control_listen.zip(self.args.control_tls_dir.clone()) else {
-            let voters = node.status().members.iter().filter(|member| member.voter).count();
+            let voters = node.status().voters().count();
             ensure!(voters <= 1, "this data directory is one of {voters} replicas, so --control-listen is needed");
             node.initialize().await?;
             return std::future::pending().await;

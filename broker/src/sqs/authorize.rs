@@ -82,8 +82,7 @@ impl Call<'_> {
         let (audit, caller) = (&self.broker.access.audit, self.principal.caller.arn());
         let exchange = self.http.exchange;
         exchange.note_queue(name);
-        self.decide(permission, name, info, add, |denial| ErrorKind::AccessDenied.with(denial.to_string()))
-            .and_then(|denial| denial.map_or(Ok(()), Err))
+        self.decide(permission, name, info, add, |denial| denial.to_string())
             .inspect_err(|error| audit.denied(exchange, caller, permission.name(), Some(name), error))?;
         if is_administrative(permission) {
             audit.allowed(Some(exchange), caller, permission.name(), Some(name));
@@ -102,18 +101,18 @@ impl Call<'_> {
     }
 
     fn allows(&self, permission: Permission, name: &str, info: Option<&QueueInfo>) -> bool {
-        matches!(self.decide(permission, name, info, |_| {}, |_| ()), Ok(None))
+        self.decide(permission, name, info, |_| {}, |_| String::new()).is_ok()
     }
 
-    /// Gives what `word` makes of the denial, if there is one.
-    fn decide<'c, T>(
+    /// `word` gives the message of a denial.
+    fn decide<'c>(
         &'c self,
         permission: Permission,
         name: &str,
         info: Option<&'c QueueInfo>,
         add: impl FnOnce(&mut Context<'c>),
-        word: impl FnOnce(Denial<'_>) -> T,
-    ) -> Result<Option<T>, Error> {
+        word: impl FnOnce(Denial<'_>) -> String,
+    ) -> Result<(), Error> {
         let Broker { account, rulebook, .. } = self.broker;
         let rules = info.map(|info| rulebook.of(account, info)).transpose()?.flatten();
         let rules = rules.as_deref();
@@ -136,15 +135,13 @@ impl Call<'_> {
             context,
         };
         let caller = &self.principal.caller;
-        if let Err(denial) = policy::authorize(caller, &request) {
-            return Ok(Some(word(denial)));
-        }
+        policy::authorize(caller, &request).map_err(|denial| ErrorKind::AccessDenied.with(word(denial)))?;
         // As on AWS, "everyone" reaches unsigned callers only with SSE off. A manifest has no such switch to turn.
         let encrypted = |info: &QueueInfo| info.management.is_none() && (info.managed_sse || info.kms_key.is_some());
         if caller.is_anonymous() && info.is_some_and(encrypted) {
             return Err(ErrorKind::InvalidSecurity.with("All requests to this queue must use HTTPS and SigV4."));
         }
-        Ok(None)
+        Ok(())
     }
 
     pub fn has_grant(&self, info: &QueueInfo, action: GrantAction) -> Result<bool, Error> {

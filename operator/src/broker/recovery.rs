@@ -63,9 +63,9 @@ pub async fn check(
 
 /// A pod that is silent may yet come back with its volume.
 fn is_majority_lost(best: &Status, holders: &[&Status], silent: usize) -> bool {
-    let voters = || best.members.iter().filter(|member| member.voter);
-    let found = voters().filter(|voter| holders.iter().any(|holder| holder.node_id == voter.node_id)).count();
-    voters().count() > 0 && 2 * (found + silent) <= voters().count()
+    let found = best.voters().filter(|voter| holders.iter().any(|holder| holder.node_id == voter.node_id)).count();
+    let voters = best.voters().count();
+    voters > 0 && 2 * (found + silent) <= voters
 }
 
 /// Left in place, it would split the Broker at its next passing loss of a majority.

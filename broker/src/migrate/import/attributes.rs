@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow};
 use queuewright_crds::export::Found;
 use queuewright_model::{Account, DeduplicationScope, FifoThroughputLimit, QueueArn, RedrivePolicy};
 
 use crate::sqs::redrive;
+
+const UNKNOWN: &str = "SQS has no such value";
 
 pub fn read(name: &str, mut attributes: BTreeMap<String, String>) -> anyhow::Result<(Account, Found)> {
     let arn = attributes.remove("QueueArn").unwrap_or_default();
@@ -22,34 +24,32 @@ pub fn read(name: &str, mut attributes: BTreeMap<String, String>) -> anyhow::Res
 fn set(queue: &mut Found, account: &Account, attribute: &str, text: &str) -> anyhow::Result<()> {
     let settings = &mut queue.settings;
     let boolean = || text.to_ascii_lowercase().parse::<bool>();
-    match (attribute, text) {
-        ("DelaySeconds", _) => settings.delay_secs = text.parse()?,
-        ("MaximumMessageSize", _) => settings.max_message_bytes = text.parse()?,
-        ("MessageRetentionPeriod", _) => queue.retention_secs = text.parse()?,
-        ("ReceiveMessageWaitTimeSeconds", _) => settings.receive_wait_secs = text.parse()?,
-        ("VisibilityTimeout", _) => settings.visibility_secs = text.parse()?,
-        ("ContentBasedDeduplication", _) => settings.content_based_deduplication = boolean()?,
-        ("DeduplicationScope", "queue") | ("FifoThroughputLimit", "perQueue") => {}
-        ("DeduplicationScope", "messageGroup") => settings.deduplication_scope = DeduplicationScope::MessageGroup,
-        ("FifoThroughputLimit", "perMessageGroupId") => {
-            settings.fifo_throughput_limit = FifoThroughputLimit::PerMessageGroupId;
+    match attribute {
+        "DelaySeconds" => settings.delay_secs = text.parse()?,
+        "MaximumMessageSize" => settings.max_message_bytes = text.parse()?,
+        "MessageRetentionPeriod" => queue.retention_secs = text.parse()?,
+        "ReceiveMessageWaitTimeSeconds" => settings.receive_wait_secs = text.parse()?,
+        "VisibilityTimeout" => settings.visibility_secs = text.parse()?,
+        "ContentBasedDeduplication" => settings.content_based_deduplication = boolean()?,
+        "DeduplicationScope" => settings.deduplication_scope = DeduplicationScope::named(text).context(UNKNOWN)?,
+        "FifoThroughputLimit" => {
+            settings.fifo_throughput_limit = FifoThroughputLimit::named(text).context(UNKNOWN)?;
         }
-        ("DeduplicationScope" | "FifoThroughputLimit", _) => bail!("SQS has no such value"),
-        ("SqsManagedSseEnabled", _) => queue.managed_sse = boolean()?,
-        ("KmsMasterKeyId", _) => queue.kms_key = Some(text.to_owned()),
-        ("Policy", _) => queue.policy = Some(text.to_owned()),
-        ("RedrivePolicy", _) => {
+        "SqsManagedSseEnabled" => queue.managed_sse = boolean()?,
+        "KmsMasterKeyId" => queue.kms_key = Some(text.to_owned()),
+        "Policy" => queue.policy = Some(text.to_owned()),
+        "RedrivePolicy" => {
             let (arn, max_receive_count) = redrive::read_policy(text).map_err(|reason| anyhow!(reason))?;
             let parsed = QueueArn::parse(&arn).context("its target is not the ARN of a queue")?;
             let target = if account.owns(&parsed) { parsed.name } else { &arn }.to_owned();
             queue.redrive = Some(RedrivePolicy { target, max_receive_count });
         }
-        ("RedriveAllowPolicy", _) => {
+        "RedriveAllowPolicy" => {
             let policy = redrive::parse_allow_policy(account, text);
             queue.redrive_allow = Some(policy.ok().context("it is not a policy that SQS defines")?);
         }
         // The type is in the name, the note on the KMS key covers its period, and the rest are not settings.
-        ("FifoQueue" | "KmsDataKeyReusePeriodSeconds" | "CreatedTimestamp" | "LastModifiedTimestamp", _) => {}
+        "FifoQueue" | "KmsDataKeyReusePeriodSeconds" | "CreatedTimestamp" | "LastModifiedTimestamp" => {}
         _ if attribute.starts_with("Approximate") => {}
         _ => queue.notes.push(format!("the attribute {attribute:?} is left out: a Queue has no field for it")),
     }

@@ -91,16 +91,8 @@ fn parse_one(call: &Call<'_>, fifo: bool, name: &str, text: &str) -> Result<Opti
         "FifoQueue" if boolean()? => return Ok(None),
         "FifoQueue" => return Err(bad_value(name, "Modifying queue type is not supported.")),
         "ContentBasedDeduplication" => Attribute::ContentBasedDeduplication(boolean()?),
-        "DeduplicationScope" => Attribute::DeduplicationScope(match text {
-            "queue" => DeduplicationScope::Queue,
-            "messageGroup" => DeduplicationScope::MessageGroup,
-            _ => return Err(bad()),
-        }),
-        "FifoThroughputLimit" => Attribute::FifoThroughputLimit(match text {
-            "perQueue" => FifoThroughputLimit::PerQueue,
-            "perMessageGroupId" => FifoThroughputLimit::PerMessageGroupId,
-            _ => return Err(bad()),
-        }),
+        "DeduplicationScope" => Attribute::DeduplicationScope(DeduplicationScope::named(text).ok_or_else(bad)?),
+        "FifoThroughputLimit" => Attribute::FifoThroughputLimit(FifoThroughputLimit::named(text).ok_or_else(bad)?),
         _ => return Err(unknown(name)),
     }))
 }

@@ -6,7 +6,7 @@ pub mod redrive;
 use std::borrow::Cow;
 
 use queuewright_access::policy::Action as Permission;
-use queuewright_model::{Account, DeduplicationScope, FifoThroughputLimit};
+use queuewright_model::Account;
 use queuewright_state::{Command, Queue, State};
 use queuewright_wire::request::{GetQueueAttributes, SetQueueAttributes};
 use queuewright_wire::{Error, ErrorKind, reply};
@@ -66,14 +66,6 @@ fn describe(account: &Account, state: &State, queue: &Queue) -> [(&'static str, 
     let text = |value: &dyn ToString| Some(value.to_string());
     let if_fifo = |value: &dyn ToString| text(value).filter(|_| info.is_fifo());
     let seconds = |time| text(&(state.timeline().wall_time(time) / 1000));
-    let scope = match settings.deduplication_scope {
-        DeduplicationScope::Queue => "queue",
-        DeduplicationScope::MessageGroup => "messageGroup",
-    };
-    let throughput_limit = match settings.fifo_throughput_limit {
-        FifoThroughputLimit::PerQueue => "perQueue",
-        FifoThroughputLimit::PerMessageGroupId => "perMessageGroupId",
-    };
     [
         ("QueueArn", Some(account.queue_arn(&info.name))),
         ("ApproximateNumberOfMessages", text(&counts.available)),
@@ -94,7 +86,7 @@ fn describe(account: &Account, state: &State, queue: &Queue) -> [(&'static str, 
         ("KmsDataKeyReusePeriodSeconds", info.kms_key.as_ref().and(text(&info.kms_reuse_secs))),
         ("FifoQueue", if_fifo(&true)),
         ("ContentBasedDeduplication", if_fifo(&settings.content_based_deduplication)),
-        ("DeduplicationScope", if_fifo(&scope)),
-        ("FifoThroughputLimit", if_fifo(&throughput_limit)),
+        ("DeduplicationScope", if_fifo(&settings.deduplication_scope.name())),
+        ("FifoThroughputLimit", if_fifo(&settings.fifo_throughput_limit.name())),
     ]
 }
