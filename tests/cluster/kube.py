@@ -103,8 +103,12 @@ class Cluster:
         self.helm(
             "upgrade", "--install", RELEASE, self.chart, "--wait", f"--timeout={TIMEOUT}s", "--set-string", settings
         )
-        # Until it has gone, the pod from before an upgrade may still be the one that leads.
+        self.finish_rollout()
+
+    def finish_rollout(self):
+        """A rollout counts as done while the operator's old pod is still stopping, and so may still lead."""
         home = Namespace(self, RELEASE)
+        home.kubectl("rollout", "status", f"deployment/{OPERATOR}", f"--timeout={TIMEOUT}s")
         eventually(lambda: all("deletionTimestamp" not in pod["metadata"] for pod in home.list("Pod")), "it to go")
 
     def uninstall(self):
@@ -139,6 +143,13 @@ class Cluster:
                 return json.load(response)
         except urllib.error.HTTPError as error:
             raise ApiError(error.code, json.load(error)["message"]) from None
+
+    def may(self, user, verb, resource, namespace="", group="", name=""):
+        resource, _, subresource = resource.partition("/")
+        attributes = {"verb": verb, "group": group, "resource": resource, "subresource": subresource}
+        attributes |= {"namespace": namespace, "name": name}
+        review = {"kind": "SubjectAccessReview", "spec": {"user": user, "resourceAttributes": attributes}}
+        return self.request("POST", "apis/authorization.k8s.io/v1/subjectaccessreviews", review)["status"]["allowed"]
 
     def restricted(self, name):
         """Every pod of the tests has to pass the `restricted` Pod Security level."""

@@ -129,6 +129,8 @@ def test_tenants_share_a_broker_and_reach_only_what_they_are_granted(cluster, sp
         assert clerk.replace(QUEUE_URL=private.url).is_refused()
         mail.delete("Queue", "private")
 
+        for name in ["private", "orders"]:
+            shop.wait("Queue", name, "NamespaceNotAllowed")
         allow(shop)
         shop.wait("Queue", "private")
         assert private.drain() == ["kept"]

@@ -37,6 +37,8 @@ def test_a_tenant_waits_for_its_broker_and_for_leave_to_use_it(cluster, space):
 
         allow([])
         eventually(queue.is_refused, "the tenant's key to be suspended")
+        # Or the Ready from before would do for the wait below.
+        tenant.wait("Queue", "jobs", "NamespaceNotAllowed")
         allow("*")
         tenant.wait("Queue", "jobs")
         assert queue.drain() == ["kept"]

@@ -98,7 +98,7 @@ def test_a_broker_keeps_its_image_under_a_new_operator_until_its_spec_names_anot
         ]
         operator = ["--namespace", RELEASE, f"deployment/{RELEASE}-operator"]
         cluster.kubectl("patch", *operator, "--type=json", "--patch", json.dumps(patch))
-        cluster.kubectl("rollout", "status", *operator)
+        cluster.finish_rollout()
         space.apply(manifest("Broker", "new"))
         # As after a restore of the namespace's objects, its status is gone.
         space.remove("brokers.queuewright.dev", "old", how=["--cascade=orphan"])

@@ -62,6 +62,10 @@ def role(space, account, *rules):
     rules = [{"apiGroups": [""], **rule} for rule in rules]
     binding = {"kind": "RoleBinding", "roleRef": reference, "subjects": [account]}
     space.apply(rbac | {"kind": "Role", "rules": rules}, rbac | binding)
+    # The API server authorises from a cache. The last thing named is always the one that is new.
+    user, rule = f"system:serviceaccount:{account['namespace']}:{account['name']}", rules[-1]
+    verb, resource, name = rule["verbs"][-1], rule["resources"][-1], rule.get("resourceNames", [""])[-1]
+    eventually(lambda: space.cluster.may(user, verb, resource, space.name, name=name), "the Role to hold")
 
 
 def test_each_command_reaches_a_broker_that_requires_tls(cluster, places, shell_in):

@@ -14,12 +14,6 @@ def without_the_usual_release(cluster):
     cluster.install()
 
 
-def may(cluster, user, verb, resource, namespace="", group=""):
-    attributes = {"verb": verb, "group": group, "resource": resource, "namespace": namespace}
-    review = {"kind": "SubjectAccessReview", "spec": {"user": user, "resourceAttributes": attributes}}
-    return cluster.request("POST", "apis/authorization.k8s.io/v1/subjectaccessreviews", review)["status"]["allowed"]
-
-
 def test_a_limited_install_serves_its_namespaces_and_has_no_right_in_any_other(cluster):
     with cluster.namespace() as platform, cluster.namespace() as shop, cluster.namespace() as other:
         other.apply(manifest("Queue", "jobs"))
@@ -28,10 +22,10 @@ def test_a_limited_install_serves_its_namespaces_and_has_no_right_in_any_other(c
             ours = f"--selector=app.kubernetes.io/instance={RELEASE}"
             assert cluster.kubectl("get", "clusterroles,clusterrolebindings", ours, "-oname") == ""
             operator = f"system:serviceaccount:{RELEASE}:{RELEASE}-operator"
-            assert may(cluster, operator, "list", "secrets", shop.name)
+            assert cluster.may(operator, "list", "secrets", shop.name)
             for namespace in ["", other.name, RELEASE]:
-                assert not may(cluster, operator, "list", "secrets", namespace)
-                assert not may(cluster, operator, "list", "queues", namespace, "queuewright.dev")
+                assert not cluster.may(operator, "list", "secrets", namespace)
+                assert not cluster.may(operator, "list", "queues", namespace, "queuewright.dev")
 
             platform.apply(manifest("Broker", "main", allowedNamespaces="*"))
             shop.apply(manifest("Queue", "jobs", brokerRef={"name": "main", "namespace": platform.name}))

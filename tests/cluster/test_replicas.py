@@ -7,7 +7,7 @@ import uuid
 import pytest
 import store as seaweed
 from brokers import MAIN, settled
-from kube import conditions, eventually, follow_advice, manifest
+from kube import ApiError, conditions, eventually, follow_advice, manifest
 from load import load
 
 
@@ -113,8 +113,7 @@ def test_nothing_is_lost_from_growing_to_restoring_in_another_namespace_of_the_s
 
 
 def test_a_broker_over_old_volumes_starts_with_their_membership(space):
-    def remove_broker():
-        space.delete("Broker", "default")
+    def wait_for_old_pods():
         eventually(lambda: not old_pods & {space.uid("Pod", pod) for pod in pods}, "the pods to go")
 
     space.apply(manifest("Broker", "default", replicas=5), manifest("Queue", "jobs", visibilityTimeout=5))
@@ -127,13 +126,23 @@ def test_a_broker_over_old_volumes_starts_with_their_membership(space):
 
     pods = list(space.broker_pods("default"))
     old_pods = {space.uid("Pod", pod) for pod in pods}
-    remove_broker()
+    only_the_old = {"preconditions": {"uid": space.uid("StatefulSet", "default-broker")}}
+    space.delete("Broker", "default")
+    # The Queue brings a new Broker at once, which keeps the pods if it gets to them before the garbage collector.
+    try:
+        space.cluster.request("DELETE", space.path("StatefulSet", "default-broker"), only_the_old)
+    except ApiError as error:
+        assert error.code in (404, 409), error
+    wait_for_old_pods()
     settled(space, 3, "default")
     assert space.get("Broker", "default")["spec"] == {"replicas": 3}
 
     old_pods = {space.uid("Pod", pod) for pod in pods}
     space.delete("Queue", "jobs")
-    remove_broker()
+    # An operator that saw the Broker go first would make another for the Queue.
+    eventually(lambda: space.get("Broker", "default")["status"].get("retainedQueues"), "the queue to be retained")
+    space.delete("Broker", "default")
+    wait_for_old_pods()
     space.apply(manifest("Broker", "default"))
     settled(space, 1, "default")
 

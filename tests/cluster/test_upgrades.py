@@ -99,9 +99,8 @@ def test_a_new_operators_pod_template_waits_for_a_restart_that_the_user_asks_for
     assert edit(space, allowedNamespaces=[])["podUpdatePending"]
     before = runs(space)
 
-    operator = ["--namespace", RELEASE, f"deployment/{RELEASE}-operator"]
-    cluster.kubectl("rollout", "restart", *operator)
-    cluster.kubectl("rollout", "status", *operator)
+    cluster.kubectl("rollout", "restart", "--namespace", RELEASE, f"deployment/{RELEASE}-operator")
+    cluster.finish_rollout()
     space.remove("statefulset", "main-broker", how=["--cascade=orphan"])
     space.patch("Queue", "jobs", {"spec": {"visibilityTimeout": 7}})
     space.wait("Queue", "jobs")

@@ -75,7 +75,8 @@ def test_volumes_grow_with_no_restart_and_a_class_that_cannot_expand_is_reported
     failure = {"type": "ControllerResizeError", "status": "True", "message": "the pool is full"}
     driver_reports(space, 1, conditions=[failure], allocatedResourceStatuses={"storage": "ControllerResizeInfeasible"})
     assert "data-main-broker-1 to 1.5Gi: the pool is full" in message(space, "VolumeCannotGrow")
-    for ordinal in range(3):
+    # The replaced volume is large enough already. If it came last, the Broker could be Ready with that one's size.
+    for ordinal in [2, 1, 0]:
         driver_reports(space, ordinal, capacity={"storage": "2Gi"}, conditions=None, allocatedResourceStatuses=None)
 
     assert settled(space, 3)["volumeSize"] == "2Gi"
