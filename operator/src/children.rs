@@ -82,8 +82,8 @@ pub async fn ensure<K: Object>(context: &Context, cache: &Store<K>, desired: K) 
 
 /// For a `desired` that was worked out from `live`. A second look could find another object, or none.
 pub async fn ensure_over<K: Object>(context: &Context, live: Option<K>, mut desired: K) -> Outcome<K> {
-    let digest = Sha256::digest(to_json(&desired).to_string());
-    desired.annotations_mut().insert(DIGEST.into(), hex::encode(&digest[..8]));
+    let digest = digest(&to_json(&desired));
+    desired.annotations_mut().insert(DIGEST.into(), digest);
     let (namespace, name) = (desired.namespace().unwrap_or_default(), desired.name_any());
     let (api, params) = (context.api::<K>(&namespace), PostParams::default());
     let wanted = to_json(&desired);
@@ -107,6 +107,10 @@ pub async fn ensure_over<K: Object>(context: &Context, live: Option<K>, mut desi
     }
     *desired.meta_mut() = merged(live.meta().clone(), desired.meta().clone());
     written(api.replace(&name, &params, &desired).await)
+}
+
+pub fn digest(value: &Value) -> String {
+    hex::encode(&Sha256::digest(value.to_string())[..8])
 }
 
 /// The cache may not show yet that the owner is being deleted with `--cascade=orphan`. A child that took it for its

@@ -205,3 +205,30 @@ def test_an_edit_restarts_no_pod_while_another_is_down(cluster, space):
         cluster.kubectl("uncordon", "testcluster")
     settled(space, 3)
     assert all("123m" in json.dumps(space.get("Pod", pod)["spec"]) for pod in space.broker_pods("main"))
+
+
+def test_an_edit_in_the_middle_of_an_update_stops_that_update_before_it_starts_its_own(space):
+    def edit(cpu):
+        space.patch("Broker", "main", {"spec": {"resources": {"requests": {"cpu": cpu}}}})
+
+    def strategies_with(cpu):
+        """Of each version of the StatefulSet that had this edit, in order."""
+        history = f"/{space.path('StatefulSet')}?watch=1&timeoutSeconds=2&resourceVersion={version}"
+        specs = [json.loads(line)["object"]["spec"] for line in space.kubectl("get", "--raw", history).splitlines()]
+        return [spec["updateStrategy"]["type"] for spec in specs if cpu in json.dumps(spec["template"])]
+
+    space.apply(manifest("Broker", "main", replicas=3))
+    settled(space, 3)
+    # With only the last pod down, nothing else is a reason to wait.
+    space.patch("Pod", "main-broker-2", {"metadata": {"finalizers": ["test.queuewright.dev/hold"]}})
+    try:
+        edit("111m")
+        eventually(lambda: "deletionTimestamp" in space.get("Pod", "main-broker-2")["metadata"], "the update")
+        version = space.get("StatefulSet", "main-broker")["metadata"]["resourceVersion"]
+        edit("122m")
+        eventually(lambda: "RollingUpdate" in strategies_with("122m"), "the next update")
+        assert eventually(lambda: strategies_with("122m"), "its history")[0] == "OnDelete"
+    finally:
+        space.patch("Pod", "main-broker-2", {"metadata": {"finalizers": None}})
+    settled(space, 3)
+    assert all("122m" in json.dumps(space.get("Pod", pod)["spec"]) for pod in space.broker_pods("main"))

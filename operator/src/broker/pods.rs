@@ -6,11 +6,15 @@ use std::sync::Arc;
 use futures::future::join_all;
 use k8s_openapi::api::core::v1::{ContainerStateTerminated, Pod, PodCondition, PodStatus};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::ResourceExt;
+use kube::api::ListParams;
 use queuewright_control::{Client, Credentials, EXIT_DATA_TOO_NEW, PORT, Status};
 use queuewright_crds::Broker;
 
+use super::metadata::BROKER_LABEL;
 use super::workload::{CONTAINER, claim_name, pod_name};
 use crate::context::{Context, cached};
+use crate::names;
 use crate::outcome::{NotReady, Outcome};
 
 pub const FAILING: &str = "PodFailing";
@@ -69,13 +73,29 @@ fn find(context: &Context, broker: &Broker, ordinal: u8) -> Option<Arc<Pod>> {
 
 /// The pod, if it has started and is not about to stop.
 pub fn running(context: &Context, broker: &Broker, ordinal: u8) -> Option<Arc<Pod>> {
-    let pod = find(context, broker, ordinal)?;
-    (pod.metadata.deletion_timestamp.is_none() && pod.status.as_ref()?.phase.as_deref()? == "Running").then_some(pod)
+    find(context, broker, ordinal).filter(|pod| status_while_running(pod).is_some())
 }
 
-/// Whether Kubernetes counts the pod as ready, and it is not about to stop.
-pub fn is_ready(context: &Context, broker: &Broker, ordinal: u8) -> bool {
-    running(context, broker, ordinal).is_some_and(|pod| pod.status.as_ref().is_some_and(is_in_service))
+fn status_while_running(pod: &Pod) -> Option<&PodStatus> {
+    let is_staying = pod.metadata.deletion_timestamp.is_none();
+    pod.status.as_ref().filter(|status| is_staying && status.phase.as_deref() == Some("Running"))
+}
+
+/// For each ordinal, whether Kubernetes counts the pod as ready, and it is not about to stop.
+pub fn readiness(context: &Context, broker: &Broker, size: u8) -> Vec<bool> {
+    (0..size).map(|ordinal| is_ready(find(context, broker, ordinal).as_deref())).collect()
+}
+
+/// The same from the API server, for when the cache may not show a deletion yet.
+pub async fn live_readiness(context: &Context, broker: &Broker, size: u8) -> Outcome<Vec<bool>> {
+    let ours = ListParams::default().labels(&format!("{BROKER_LABEL}={}", names::stem(broker.name())));
+    let pods = context.api::<Pod>(broker.namespace()).list(&ours).await?;
+    let find = |ordinal| pods.iter().find(|pod| pod.name_any() == pod_name(broker, ordinal));
+    Ok((0..size).map(|ordinal| is_ready(find(ordinal))).collect())
+}
+
+fn is_ready(pod: Option<&Pod>) -> bool {
+    pod.and_then(status_while_running).is_some_and(is_in_service)
 }
 
 fn is_in_service(pod: &PodStatus) -> bool {

@@ -1,6 +1,6 @@
 //! Keeps planned restarts from costing a Broker its majority: those of an update, and those of a node's drain.
 
-use k8s_openapi::api::apps::v1::{StatefulSet, StatefulSetUpdateStrategy};
+use k8s_openapi::api::apps::v1::{StatefulSet, StatefulSetStatus, StatefulSetUpdateStrategy};
 use kube::ResourceExt;
 use queuewright_crds::{Broker, BrokerStatus};
 use serde_json::json;
@@ -16,6 +16,9 @@ use crate::outcome::{NotReady, Outcome};
 /// The size and class that a StatefulSet was made for. Admission may have changed its claim template, and would do
 /// the same to a successor's.
 const CLAIM_TERMS: &str = "queuewright.dev/claim-terms";
+/// A digest of the pod template that was last written, which admission may have changed too.
+const TEMPLATE: &str = "queuewright.dev/template";
+const HELD: &str = "OnDelete";
 
 /// Writes the StatefulSet. Returns whether it has rolled out.
 pub async fn apply(
@@ -42,12 +45,13 @@ pub async fn apply(
     status.pod_update_pending = is_pending.then_some(true);
 
     let mut desired = workload::stateful_set(broker, membership::size(broker, keys), &template);
+    let digest = children::digest(&json!(template));
+    let is_held = must_hold(context, broker, keys.size(), existing.as_ref(), &digest).await?;
+    desired.annotations_mut().insert(TEMPLATE.to_owned(), digest);
     let spec = desired.spec.get_or_insert_default();
-    let ready: Vec<_> = (0..keys.size()).map(|ordinal| pods::is_ready(context, broker, ordinal)).collect();
-    let is_held = would_cost_a_second_pod(&ready);
     // While held, no running pod restarts. The pod that is down gets the new settings if someone deletes it, since
     // they may be its very cure.
-    let kind = if is_held { "OnDelete" } else { "RollingUpdate" };
+    let kind = if is_held { HELD } else { "RollingUpdate" };
     spec.update_strategy = Some(StatefulSetUpdateStrategy { type_: Some(kind.into()), rolling_update: None });
 
     let terms = |claims: &Option<Vec<_>>| claims.iter().flatten().next().map(volumes::terms);
@@ -82,6 +86,30 @@ pub async fn inherited_image(context: &Context, broker: &Broker) -> Outcome<Opti
     Ok(image.filter(|_| broker.spec.image.is_none()))
 }
 
+/// `digest` is of the template that is about to be written over `live`.
+async fn must_hold(
+    context: &Context,
+    broker: &Broker,
+    size: u8,
+    live: Option<&StatefulSet>,
+    digest: &str,
+) -> Outcome<bool> {
+    if would_cost_a_second_pod(&pods::readiness(context, broker, size)) {
+        return Ok(true);
+    }
+    let Some(live) = live.filter(|_| size > 1) else { return Ok(false) };
+    // An update that is under way may take its next pod at any moment, and a new template starts again from the last.
+    // So the old update is stopped first, and the pods are counted once it is known to have stopped.
+    let strategy = live.spec.as_ref().and_then(|spec| spec.update_strategy.as_ref()?.type_.as_deref());
+    Ok(match strategy {
+        Some(HELD) => {
+            current_status(live).is_none()
+                || would_cost_a_second_pod(&pods::live_readiness(context, broker, size).await?)
+        }
+        _ => live.annotations().get(TEMPLATE).is_none_or(|last| last != digest) && !is_rolled_out(live),
+    })
+}
+
 /// A StatefulSet whose pods start in parallel updates them from the last to the first, each once the one before is
 /// ready. But it begins without a look at the others.
 fn would_cost_a_second_pod(ready: &[bool]) -> bool {
@@ -89,11 +117,15 @@ fn would_cost_a_second_pod(ready: &[bool]) -> bool {
     has_majority && ready.iter().rev().skip(1).any(|is_ready| !is_ready)
 }
 
+/// Absent until Kubernetes has acted on the present spec.
+fn current_status(stateful_set: &StatefulSet) -> Option<&StatefulSetStatus> {
+    stateful_set.status.as_ref().filter(|status| status.observed_generation == stateful_set.metadata.generation)
+}
+
 fn is_rolled_out(stateful_set: &StatefulSet) -> bool {
     let replicas = stateful_set.spec.as_ref().and_then(|spec| spec.replicas);
-    stateful_set.status.as_ref().is_some_and(|status| {
-        status.observed_generation == stateful_set.metadata.generation
-            && status.current_revision == status.update_revision
+    current_status(stateful_set).is_some_and(|status| {
+        status.current_revision == status.update_revision
             && [status.updated_replicas, status.ready_replicas, Some(status.replicas)] == [replicas; 3]
     })
 }
