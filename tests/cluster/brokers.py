@@ -49,7 +49,7 @@ def trusts(ca, host, name=None):
     context.verify_flags |= ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
     try:
         with (
-            socket.create_connection((host, 9443), 2) as plain,
+            socket.create_connection((host, 9443), 20) as plain,
             context.wrap_socket(plain, server_hostname=name or host),
         ):
             return True

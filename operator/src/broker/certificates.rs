@@ -25,11 +25,11 @@ const RENEW_AFTER: Duration = Duration::from_hours(90 * 24);
 pub async fn ensure(context: &Context, broker: &Broker) -> Outcome<Credentials> {
     // Not from the cache: taking a new Secret for a missing one would replace the CA under a running pod.
     let stored = context.api::<Secret>(broker.namespace()).get_opt(&secret_name(broker, SUFFIX)).await?;
-    let stored = stored.and_then(|secret| serde_json::from_str(entry(&secret, STATE)?).ok());
-    let generations = Generations::at(stored, now())?;
+    let known = stored.as_ref().and_then(|secret| serde_json::from_str(entry(secret, STATE)?).ok());
+    let generations = Generations::at(known, now())?;
     let state = serde_json::to_string(&generations).map_err(failed)?;
     let entries = FILES.into_iter().zip(generations.files()).chain([(STATE, state)]);
-    children::ensure(context, &context.cache.secrets, children::secret(secret_child(broker, SUFFIX), entries)).await?;
+    children::ensure_over(context, stored, children::secret(secret_child(broker, SUFFIX), entries)).await?;
     generations.credentials()
 }
 

@@ -37,24 +37,25 @@ pub fn secret_name(broker: &Broker) -> String {
 pub async fn ensure(context: &Context, broker: &Broker) -> Outcome<String> {
     // Not from the cache: taking a new Secret for a missing one would replace the CA.
     let name = secret_name(broker);
-    let stored = context.api::<Secret>(broker.namespace()).get_opt(&name).await?.unwrap_or_default();
+    let stored = context.api::<Secret>(broker.namespace()).get_opt(&name).await?;
+    let read = |key| entry(stored.as_ref()?, key);
     if broker.tls_secret().is_some() {
-        let [Some(chain), Some(_)] = FILES.map(|file| entry(&stored, file)) else {
+        let [Some(chain), Some(_)] = FILES.map(read) else {
             // Not a stall, since cert-manager may be about to issue it.
             let message = format!("Waiting for Secret {name} to hold tls.crt and tls.key");
             return Err(NotReady::retrying("TlsSecretMissing", message));
         };
-        return Ok(certificates_only(entry(&stored, CA).unwrap_or(chain)));
+        return Ok(certificates_only(read(CA).unwrap_or(chain)));
     }
-    let stored = entry(&stored, STATE).and_then(|state| serde_json::from_str(state).ok());
+    let known = read(STATE).and_then(|state| serde_json::from_str(state).ok());
     let hosts = services::host_names(broker, &context.options.cluster_domain);
-    let authority = Authority::at(stored, hosts, now()).map_err(failed)?;
+    let authority = Authority::at(known, hosts, now()).map_err(failed)?;
     let state = serde_json::to_string(&authority).map_err(failed)?;
     let Authority { ca, server, .. } = authority;
     let entries = FILES.into_iter().zip([server.certificate, server.key]);
     let entries = entries.chain([(CA, ca.certificate.clone()), (STATE, state)]);
     let secret = children::secret(labelled(broker, children::unowned(broker, name)), entries);
-    children::ensure(context, &context.cache.secrets, secret).await?;
+    children::ensure_over(context, stored, secret).await?;
     Ok(ca.certificate)
 }
 

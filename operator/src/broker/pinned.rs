@@ -30,7 +30,7 @@ pub async fn ensure(context: &Context, broker: &Broker, settings: Settings) -> O
     let text = stored.as_ref().and_then(|secret| entry(secret, STATE));
     let (text, pinned, is_pending) = choose(text, broker, settings);
     let secret = children::secret(secret_child(broker, SUFFIX), [(STATE, text)]);
-    children::ensure(context, &context.cache.secrets, secret).await?;
+    children::ensure_over(context, stored, secret).await?;
     Ok((pinned, is_pending))
 }
 

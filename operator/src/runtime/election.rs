@@ -95,9 +95,13 @@ impl Election {
     pub async fn resign(&self) {
         let release = async {
             let is_ours = |lease: &Lease| holder(lease) == Some(&self.candidate);
-            if let Some(mut lease) = self.leases.get_opt(OPERATOR).await?.filter(is_ours) {
+            while let Some(mut lease) = self.leases.get_opt(OPERATOR).await?.filter(is_ours) {
                 lease.spec.get_or_insert_default().holder_identity = None;
-                self.leases.replace(OPERATOR, &PostParams::default(), &lease).await?;
+                match self.leases.replace(OPERATOR, &PostParams::default(), &lease).await {
+                    // Our last renewal may have been on its way.
+                    Err(kube::Error::Api(race)) if race.is_conflict() => {}
+                    result => return result.map(drop),
+                }
             }
             kube::Result::Ok(())
         };
