@@ -3,9 +3,9 @@
 //   api/    signing and calls      ui/    parts that know nothing of queues      pages/    one file a view
 
 import { messageOf } from "./api/client.js";
-import { signIn, signOut } from "./api/session.js";
+import { isSignedIn, signIn, signOut } from "./api/session.js";
 import { showShell } from "./pages/shell.js";
-import { showSignIn } from "./pages/sign-in.js";
+import { showInterruption, showSignIn } from "./pages/sign-in.js";
 import { QUEUES, takeKeyFromAddress } from "./routes.js";
 import { closeDialogs } from "./ui/dialog.js";
 import { applyTheme } from "./ui/preferences.js";
@@ -24,22 +24,17 @@ function clear() {
   toasts.replaceChildren();
 }
 
-/** @param {string} [why] */
-function askForKey(why) {
+/** The sign-in form is never shown while the tab holds keys. @param {string} [why] */
+function leave(why) {
+  signOut();
   clear();
   showSignIn(enter, why);
 }
 
-/** @param {string} [why] */
-function leave(why) {
-  signOut();
-  askForKey(why);
-}
-
 /** @param {AccessKey} [key] */
 async function enter(key) {
-  const session = await signIn(key, leave);
-  if (!session) return askForKey();
+  const session = await signIn(key, leave, visit.signal);
+  if (!session) return leave();
   clear();
   showShell(session, visit.signal, () => {
     history.replaceState(null, "", QUEUES);
@@ -49,8 +44,14 @@ async function enter(key) {
 
 /** @param {AccessKey} [key] */
 function start(key) {
+  if (key) signOut();
   clear();
-  enter(key).catch((error) => askForKey(messageOf(error)));
+  const { signal } = visit;
+  enter(key).catch((error) => {
+    if (signal.aborted) return;
+    if (isSignedIn()) showInterruption(messageOf(error), () => leave());
+    else leave(messageOf(error));
+  });
 }
 
 start(takeKeyFromAddress());

@@ -6,11 +6,29 @@ from contextlib import contextmanager
 from botocore.credentials import Credentials
 from playwright.sync_api import Browser, Locator, expect, sync_playwright
 
-from harness import PATIENCE
+from harness import PATIENCE, eventually
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 # This machine, under a name that browsers do not trust as they trust localhost.
 UNTRUSTED_HOST = "broker.test"
+
+# The reply is read whole before it is held, so that the page's own timeout cannot end it.
+HOLD_REPLY = """action => {
+    const fetchNow = window.fetch;
+    window.fetch = async (path, request) => {
+        if (request.headers?.["x-amz-target"] !== `AmazonSQS.${action}`) return fetchNow(path, request);
+        window.fetch = fetchNow;
+        const reply = await fetchNow(path, request);
+        const text = await reply.text();
+        if (await new Promise(resolve => (window.endHold = resolve))) throw new TypeError("lost");
+        return Object.assign(reply, { text: async () => text });
+    };
+}"""
+END_HOLD = """async lost => {
+    window.endHold(lost);
+    delete window.endHold;
+    await new Promise(resolve => setTimeout(resolve));
+}"""
 
 expect.set_options(timeout=1000 * PATIENCE)
 
@@ -96,6 +114,19 @@ class Console:
         self.fill(values or {})
         self.press(verb)
         expect(self.page.locator("dialog")).to_have_count(0)
+
+    def cancel(self):
+        self.page.keyboard.press("Escape")
+        expect(self.page.locator("dialog")).to_have_count(0)
+
+    @contextmanager
+    def late_reply(self, action: str, to_button: str, lost: bool = False):
+        """Presses the button. The broker answers `action` before the block, and the page learns of that after it."""
+        self.page.evaluate(HOLD_REPLY, action)
+        self.press(to_button)
+        eventually(lambda: self.page.evaluate("'endHold' in window"))
+        yield
+        self.page.evaluate(END_HOLD, lost)
 
     def sees(self, text: str):
         expect(self.front).to_contain_text(text, use_inner_text=True)

@@ -8,6 +8,7 @@ pytest.register_assert_rewrite("browser")
 from browser import CHROMIUM, Console, chromium  # noqa: E402
 
 from harness.broker import ROOT_KEY, Broker, key_in, read_env_file  # noqa: E402
+from harness.manifests import in_shop  # noqa: E402
 from harness.operations import cannot_run_here  # noqa: E402
 
 
@@ -41,21 +42,18 @@ def sqs(broker):
 def shop(tmp_path_factory):
     """A broker with managed queues. `shop.key(name)` is an Identity's key. Each test uses its own queues."""
 
-    def manifest(kind, name, **spec):
-        metadata = {"name": name, "namespace": "shop"}
-        return {"apiVersion": "queuewright.dev/v1alpha1", "kind": kind, "metadata": metadata, "spec": spec}
-
     def with_dead_letters(name, *actions):
         grants = [{"identity": f"{name}-mender", "actions": list(actions)}]
-        yield manifest("Queue", name, redrivePolicy={"deadLetterQueue": f"{name}-dlq", "maxReceiveCount": 1})
-        yield manifest("Queue", f"{name}-dlq", accessPolicy={"grants": grants}, tags={"team": "shop"})
-        yield manifest("Identity", f"{name}-mender")
+        yield in_shop("Queue", name, redrivePolicy={"deadLetterQueue": f"{name}-dlq", "maxReceiveCount": 1})
+        yield in_shop("Queue", f"{name}-dlq", accessPolicy={"grants": grants}, tags={"team": "shop"})
+        yield in_shop("Identity", f"{name}-mender")
 
     manifests = [
         *with_dead_letters("orders", "Inspect", "Redrive"),
         *with_dead_letters("refunds", "Inspect", "Redrive"),
         *with_dead_letters("mail", "Redrive"),
-        manifest("Identity", "stranger"),
+        *with_dead_letters("audit", "Send"),
+        in_shop("Identity", "stranger"),
     ]
     home = tmp_path_factory.mktemp("shop")
     (home / "manifests.yaml").write_text(yaml.safe_dump_all(manifests))

@@ -2,10 +2,12 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from harness import LONG, MIB, eventually
 from harness.broker import ROOT_KEY
+from harness.manifests import manifest
 from harness.queue import Queue, bodies, string
 
 MARKUP = "<svg onload=alert(1)><style>*{display:none}</style>"
@@ -32,6 +34,25 @@ def test_fifo_sends_are_not_taken_for_repeats(console, sqs):
         console.press("Send message")
         console.submit("Send", {"Body": "same", "Message group ID": "g"})
     assert bodies(queue.receive()) == ["same", "same"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "arrived"),
+    [
+        ({}, {}, ["first"]),
+        ({}, {"Body": "edited"}, ["first", "edited"]),
+        ({"Deduplication ID": "typed"}, {"Body": "edited"}, ["first"]),
+    ],
+)
+def test_after_an_unanswered_send_only_a_changed_message_gets_a_new_id(console, sqs, first, second, arrived):
+    queue = sqs.new_fifo(ContentBasedDeduplication=False)
+    console.go_to(queue.name).press("Send message")
+    console.fill({"Body": "first", "Message group ID": "g"} | first)
+    with console.late_reply("SendMessage", "Send", lost=True):
+        assert queue.counts() == (1, 0, 0)
+    console.sees("The broker does not answer.")
+    console.submit("Send", second)
+    assert bodies(queue.receive()) == arrived
 
 
 def test_json_is_laid_out_and_not_altered(console, queue):
@@ -148,10 +169,70 @@ def test_polled_messages_are_deleted_or_released(console, queue):
     assert queue.counts() == (2, 0, 0)
 
 
+def poll_for(console, count: int, hide=LONG):
+    """The messages must be available already."""
+    console.fill({"Most messages": count, "Poll for": "10m" if count > 10 else 0, "Hide each for at least": hide})
+    console.press("Poll for messages")
+    console.sees(f"Poll ended · {count} message")
+
+
+@pytest.mark.parametrize("verb", ["Release", "Delete"])
+def test_a_lapsed_poll_leaves_the_message_to_its_consumer(console, queue, verb):
+    queue.send("lapsed")
+    poll_for(console.go_to(queue.name, "poll"), 1, hide=0)
+    console.choose("lapsed")
+    console.press(verb)
+    queue.wait()
+    expect(console.rows).to_contain_text("Available")
+    console.submit(verb)
+    assert queue.counts() == (0, 1, 0)
+    expect(console.rows.locator(".failure")).to_contain_text("Its hide time has passed")
+
+
+def test_a_delete_of_held_and_dead_messages_fails_for_just_the_dead(console, sqs):
+    queue, dead = sqs.new_pair()
+    queue.send("moved")
+    poll_for(console.go_to(queue.name, "poll"), 1, hide=0)
+    queue.fail_all()
+    expect(console.rows).to_contain_text("Available")
+    queue.send("held")
+    poll_for(console, 1)
+    expect(console.rows).to_have_count(2)
+    console.field("Choose all shown").check()
+    console.press("Delete")
+    console.submit("Delete")
+    expect(console.previews).to_have_text(["moved"])
+    assert (queue.counts(), dead.counts()) == ((0, 0, 0), (1, 0, 0))
+
+
+def test_polled_messages_outlast_a_visit_to_other_pages_but_not_a_purge(console, sqs):
+    queue = sqs.new_fifo()
+    queue.fill(["released", "purged"])
+    poll_for(console.go_to(queue.name, "poll"), 2, hide="12h")
+    console.go_to(queue.name, "settings").go("/broker").sees("Health")
+    console.go_to(queue.name, "poll").choose("released")
+    console.press("Release")
+    console.submit("Release")
+    assert queue.counts() == (1, 1, 0)
+    console.go_to(queue.name).press("Purge")
+    console.submit("Purge", {"Type the queue's name to confirm": queue.name})
+    console.go_to(queue.name, "poll").sees("Nothing polled yet")
+
+
+def test_cancelling_a_delete_spares_the_batches_not_yet_sent(console, queue):
+    queue.fill([f"message {number:02}" for number in range(25)])
+    poll_for(console.go_to(queue.name, "poll"), 25)
+    console.field("Choose all shown").check()
+    console.press("Delete")
+    with console.late_reply("DeleteMessageBatch", "Delete"):
+        console.cancel()
+    expect(console.rows.locator(".failure")).to_have_text(["Not tried, because the action was cancelled."] * 15)
+    assert queue.counts() == (0, 15, 0)
+
+
 def test_under_a_retry_backoff_a_release_or_a_lapse_is_shown_to_hide_the_message(visit, new_broker, tmp_path):
-    head = {"apiVersion": "queuewright.dev/v1alpha1", "kind": "Queue", "metadata": {"name": "slow"}}
-    spec = {"type": "FIFO", "retryBackoff": {"initial": "10m", "max": "1h"}}
-    (tmp_path / "slow.json").write_text(json.dumps(head | {"spec": spec}))
+    slow = manifest("Queue", "slow", type="FIFO", retryBackoff={"initial": "10m", "max": "1h"})
+    (tmp_path / "slow.json").write_text(json.dumps(slow))
     broker = new_broker("--queues", tmp_path / "slow.json").start()
     queue = Queue(broker.client(), "slow.fifo")
     console = visit(broker.endpoint).sign_in(ROOT_KEY).go_to("slow.fifo", "poll")

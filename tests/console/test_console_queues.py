@@ -115,6 +115,25 @@ def test_tags_are_added_changed_and_removed(console, queue):
     assert queue.ListQueueTags()["Tags"] == {"kept": "new", "__proto__": "javascript:x"}
 
 
+def test_untouched_tags_keep_their_line_breaks(console, queue):
+    tags = {"lines": "a\nb\r\nc", "a\nb": "1", "ab": "2", "\n": "3", "renamed": "d\ne"}
+    queue.TagQueue(Tags=tags)
+    console.go_to(queue.name, "settings").press("Edit tags")
+    console.front.locator("input[value=renamed]").fill("new")
+    console.submit("Save")
+    tags["new"] = tags.pop("renamed")
+    assert queue.ListQueueTags()["Tags"] == tags
+
+
+def test_an_untouched_policy_is_not_written(console, queue):
+    statement = {"Effect": "Allow", "Principal": "*", "Action": "sqs:SendMessage", "Resource": queue.arn}
+    queue.set(Policy={"Version": "2012-10-17", "Statement": [statement]})
+    console.go_to(queue.name, "settings").press("Edit policy")
+    queue.set(Policy="")
+    console.submit("Save")
+    assert "Policy" not in queue.attributes()
+
+
 def test_a_policy_is_set_shown_as_text_and_removed(console, queue):
     console.go_to(queue.name, "settings").press("Edit policy")
     console.press("Start from an example")
@@ -185,9 +204,8 @@ def test_charts_show_the_brokers_history_and_end_with_the_present(console, queue
 
 def test_replicas_are_shown_through_failures(tmp_path, visit):
     with Cluster(tmp_path) as cluster:
-        for replica in cluster.found(3):
-            eventually(replica.is_ready)
-        leader, (watched, other) = cluster.leader(), cluster.followers()
+        cluster.found(3)
+        leader, (watched, other) = cluster.roles()
         console = visit(watched.endpoint, "/broker").sign_in(ROOT_KEY)
         console.meets_refusals = True
         expect(console.fact("Health")).to_have_text("Healthy")

@@ -45,6 +45,31 @@ def test_a_sign_in_survives_a_reload_without_the_secret_and_ends_on_signing_out(
     expect(console.role("heading", "Sign in")).to_be_visible()
 
 
+@pytest.mark.parametrize("failing", ["/", "/console/broker.json"])
+def test_a_reload_that_the_broker_fails_offers_to_try_again_or_sign_out(console, failing):
+    console.meets_refusals = True
+
+    def reload_behind_a_broken_proxy():
+        console.page.route(console.origin + failing, lambda route: route.fulfill(status=502))
+        console.page.reload()
+        console.sees("Still signed in")
+        console.sees("status 502")
+        console.page.unroute_all(behavior="wait")
+
+    reload_behind_a_broken_proxy()
+    console.press("Try again")
+    expect(console.role("heading", "Queues")).to_be_visible()
+    reload_behind_a_broken_proxy()
+    console.press("Sign out")
+    expect(console.role("heading", "Sign in")).to_be_visible()
+    assert stored(console) == '[{},{},""]'
+
+
+def test_a_bad_key_in_the_address_leaves_no_earlier_key_behind_the_form(console):
+    console.go("key=not%20a%20key&secret=x").sees("only ASCII characters")
+    assert stored(console) == '[{},{},""]'
+
+
 def test_a_key_in_the_address_signs_in_and_is_removed(visit, new_broker):
     key = Credentials("local", "a+b/c&d=é" * 20)
     broker = new_broker("--region", "eu-north-1", root_key=key).start()
@@ -69,7 +94,8 @@ def test_plain_http_under_another_name_signs_and_copies(visit, broker, queue):
 def test_our_hashes_agree_with_pythons_at_every_length_around_a_block(visit, broker):
     texts = ["".join(random.Random(size).choices("abc", k=size)) for size in [*range(200), 1 << 20]] + ["é🙂" * 30]
     script = """async texts => {
-        const { hex, hmac, sha256 } = await import("./api/sha256.js");
+        const { hex } = await import("./api/encoding.js");
+        const { hmac, sha256 } = await import("./api/sha256.js");
         return texts.map(text => [hex(sha256(text)), hex(hmac(text, "signed"))]);
     }"""
     expected = [
@@ -161,6 +187,17 @@ def test_what_a_key_may_not_do_is_explained_and_never_attempted(visit, shop):
     console.go("/broker").sees("sqs:DescribeBroker")
     console.press("Sign out")
     console.sign_in(shop.key("stranger")).sees("No queues for this key")
+
+
+def test_a_key_that_cannot_see_sources_is_not_told_that_there_are_no_dead_letters(visit, shop):
+    audit = shop.client().queue("audit")
+    audit.send()
+    audit.fail_all()
+    console = visit(shop.endpoint).sign_in(shop.key("audit-mender"))
+    expect(console.fact("Dead letters")).to_have_text("Unknown")
+    console.press("Dead-letter")
+    console.sees("may not be told which queues take dead letters")
+    console.go_to("audit-dlq", "redrive").sees("This key may not redrive")
 
 
 def test_the_redrive_grant_alone_can_redrive_all(visit, shop):

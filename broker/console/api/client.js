@@ -62,9 +62,9 @@ function refusal(response, text) {
   }
 }
 
-/** This also sets the clock. @returns {Promise<{region: string, needsKey: boolean}>} */
-export async function brokerFacts() {
-  const { response, text } = await exchange("broker.json", {});
+/** This also sets the clock. @param {AbortSignal} [signal] @returns {Promise<{region: string, needsKey: boolean}>} */
+export async function brokerFacts(signal) {
+  const { response, text } = await exchange("broker.json", { signal });
   if (!response.ok) throw refusal(response, text);
   return JSON.parse(text);
 }
@@ -86,6 +86,7 @@ async function post(action, body, signal) {
  */
 export async function call(action, input = {}, signal = undefined) {
   const body = JSON.stringify(input);
+  const signedBy = signer;
   try {
     let { response, text, clockWasWrong } = await post(action, body, signal);
     // A call with a refused signature did nothing, so a repeat is safe.
@@ -95,7 +96,8 @@ export async function call(action, input = {}, signal = undefined) {
     if (!response.ok) throw refusal(response, text);
     return JSON.parse(text || "{}");
   } catch (error) {
-    if (error instanceof CallError && isBadKey(error)) onBadKey?.(error);
+    // A late refusal of an earlier key says nothing of the present one.
+    if (error instanceof CallError && isBadKey(error) && signer === signedBy) onBadKey?.(error);
     throw error;
   }
 }

@@ -27,6 +27,8 @@ function kept() {
   }
 }
 
+export const isSignedIn = () => Boolean(kept());
+
 export function signOut() {
   keep(undefined);
   signWith(undefined);
@@ -41,11 +43,11 @@ function whyRefused(error) {
 
 /**
  * Signs in with `key`, or else as this tab was before. Gives nothing if a key is needed and there is none.
- * @param {AccessKey | undefined} key @param {(why: string) => void} onEnded
+ * @param {AccessKey | undefined} key @param {(why: string) => void} onEnded @param {AbortSignal} signal
  * @returns {Promise<Session | undefined>}
  */
-export async function signIn(key, onEnded) {
-  const facts = await brokerFacts();
+export async function signIn(key, onEnded, signal) {
+  const facts = await brokerFacts(signal);
   if (key && !/^[!-~]+$/.test(key.id + key.token)) {
     throw new CallError("BadKey", "An access key ID or a session token has only ASCII characters, and no spaces.");
   }
@@ -54,7 +56,7 @@ export async function signIn(key, onEnded) {
   if (facts.needsKey && !signer) return undefined;
   signWith(signer);
   try {
-    const { Arn, QueueArnPrefix, Actions } = await call("DescribeCaller");
+    const { Arn, QueueArnPrefix, Actions } = await call("DescribeCaller", {}, signal);
     keep(signer);
     signWith(signer, (error) => onEnded(whyRefused(error)));
     return { ...facts, arn: Arn, queueArnPrefix: QueueArnPrefix, rights: new Set(Actions) };

@@ -1,5 +1,7 @@
 // SHA-256 and its HMAC. Browsers withhold `crypto.subtle` from plain-HTTP pages, and a broker is often one.
 
+import { bytesOf } from "./encoding.js";
+
 const BLOCK_BYTES = 64;
 
 /** @type {number[]} */
@@ -15,12 +17,6 @@ const ROUNDS = Int32Array.from(PRIMES, (prime) => fractionBits(Math.cbrt(prime))
 
 /** @param {number} word @param {number} bits */
 const rotate = (word, bits) => (word >>> bits) | (word << (32 - bits));
-
-/** @param {Uint8Array | string} data */
-export const bytesOf = (data) => (typeof data === "string" ? new TextEncoder().encode(data) : data);
-
-/** @param {Iterable<number>} bytes */
-export const hex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 
 /** @param {Uint8Array} bytes */
 function padded(bytes) {

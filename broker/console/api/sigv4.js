@@ -1,6 +1,7 @@
 // Signs calls as an AWS SDK does, so that the secret never leaves the page.
 
-import { hex, hmac, sha256 } from "./sha256.js";
+import { hex } from "./encoding.js";
+import { hmac, sha256 } from "./sha256.js";
 
 const ALGORITHM = "AWS4-HMAC-SHA256";
 const DAY_MS = 86_400_000;

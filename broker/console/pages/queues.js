@@ -49,16 +49,18 @@ function arrange(rows, { filter, kind, sortBy, reversed }) {
   return reversed ? chosen.reverse() : chosen;
 }
 
-/** @param {Row[]} rows */
-function totals(rows) {
+/** @param {Row[]} rows @param {boolean} seesAllSources */
+function totals(rows, seesAllSources) {
   const sum = (/** @type {(row: Row) => number} */ part) => rows.reduce((total, row) => total + part(row), 0);
   const dead = sum((row) => (row.DeadLetterSources ? depth(row) : 0));
+  const exact = seesAllSources || rows.every((row) => row.DeadLetterSources);
+  const atLeast = dead ? `${count(dead)}+` : "Unknown";
   return tiles([
     ["Queues", count(rows.length)],
     ["Available", count(sum((row) => row.Available)), "available"],
     ["In flight", count(sum((row) => row.InFlight)), "flight"],
     ["Delayed", count(sum((row) => row.Delayed)), "delayed"],
-    ["Dead letters", count(dead), dead ? "dead alarming" : "dead"],
+    ["Dead letters", exact ? count(dead) : atLeast, dead ? "dead alarming" : "dead"],
   ]);
 }
 
@@ -92,6 +94,8 @@ export function queuesPage(session, view, signal) {
   let loadedAt = 0;
 
   const mayCreate = session.rights.has("CreateQueue");
+  // Without this right, a dead-letter queue looks like any other unless the key can see one of its sources.
+  const seesAllSources = session.rights.has("ListDeadLetterSourceQueues");
   const create = () => createQueue(session);
   const filter = input({ type: "search", value: view.filter, placeholder: "Filter by name", "aria-keyshortcuts": "/" });
   filter.ariaLabel = "Filter by name";
@@ -150,6 +154,14 @@ export function queuesPage(session, view, signal) {
     ];
   }
 
+  function noMatch() {
+    const advice =
+      view.kind === "Dead-letter" && !seesAllSources
+        ? "This key may not be told which queues take dead letters. Look under All."
+        : "Try another name or kind.";
+    return emptyState("search", "No queue matches", advice);
+  }
+
   function nothingYet() {
     if (!mayCreate) {
       return emptyState(
@@ -167,13 +179,13 @@ export function queuesPage(session, view, signal) {
     const all = [...byName.values()];
     const rows = arrange(all, view);
     toolbar.hidden = !all.length;
-    show(summary, all.length > 0 && totals(all));
+    show(summary, all.length > 0 && totals(all, seesAllSources));
     show(
       kinds,
       segments("Kind of queue", Object.keys(KINDS), view.kind, (kind) => change({ kind })),
     );
     if (rows.length) show(results, ...listing(rows, byName));
-    else if (all.length) show(results, emptyState("search", "No queue matches", "Try another name or kind."));
+    else if (all.length) show(results, noMatch());
     else show(results, nothingYet());
   }
 

@@ -14,6 +14,7 @@ import { queuePage } from "./queue/page.js";
 import { newListView, queuesPage } from "./queues.js";
 
 /** @import { Session } from "../api/session.js" */
+/** @import { Message } from "../api/types.js" */
 
 /** @typedef {{element: HTMLElement, openTab?: (tab: string) => void}} Page */
 
@@ -48,12 +49,18 @@ export function showShell(session, signedIn, signOut) {
   document.body.replaceChildren(bar, main, toasts);
 
   const listView = newListView();
+  /** @type {Map<string, Map<string, Message>>} */
+  const polledByQueue = new Map();
   /** @type {{title: string, page: Page, open: AbortController} | undefined} */
   let current;
 
   /** @param {ReturnType<typeof currentRoute>} route @param {AbortSignal} signal @returns {Page} */
   function pageFor(route, signal) {
-    if (route.page === "queue") return queuePage(route.name, signal);
+    if (route.page === "queue") {
+      const polled = polledByQueue.get(route.name) ?? new Map();
+      polledByQueue.set(route.name, polled);
+      return queuePage(route.name, polled, signal);
+    }
     return route.page === "broker" ? brokerPage(session, signal) : queuesPage(session, listView, signal);
   }
 

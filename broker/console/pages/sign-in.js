@@ -1,9 +1,26 @@
 import { onSubmit } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { field, input } from "../ui/fields.js";
-import { note } from "../ui/parts.js";
+import { button, note } from "../ui/parts.js";
 
 /** @import { AccessKey } from "../api/sigv4.js" */
+/** @import { Content } from "../ui/dom.js" */
+
+/** @param {string} title @param {Content[]} content */
+function showAlone(title, ...content) {
+  const brand = h("p", { class: "brand" }, h("img", { src: "logo.svg", alt: "" }), "Queuewright");
+  document.title = `${title} · Queuewright`;
+  document.body.replaceChildren(h("main", { class: "sign-in" }, brand, ...content));
+}
+
+/** For a sign-in that the broker could neither confirm nor refuse. @param {string} why @param {() => void} signOut */
+export function showInterruption(why, signOut) {
+  const title = "Still signed in";
+  const again = button("Try again", () => location.reload(), { look: "primary" });
+  const content = [h("h1", {}, title), note("error", why), again, button("Sign out", signOut)];
+  showAlone(title, h("form", { class: "card" }, content));
+  again.focus();
+}
 
 /** @param {(key: AccessKey) => Promise<void>} enter @param {string} [why] What ended the last sign-in. */
 export function showSignIn(enter, why) {
@@ -36,8 +53,6 @@ export function showSignIn(enter, why) {
     ],
     [". The command ", code("queuewright console"), " signs in for you."],
   );
-  const brand = h("p", { class: "brand" }, h("img", { src: "logo.svg", alt: "" }), "Queuewright");
-  document.title = "Sign in · Queuewright";
-  document.body.replaceChildren(h("main", { class: "sign-in" }, brand, form, where));
+  showAlone("Sign in", form, where);
   id.focus();
 }

@@ -71,7 +71,8 @@ export function onSubmit(form, problem, act) {
  * @property {string} title
  * @property {Content} body
  * @property {string} verb
- * @property {() => Promise<string | {text: string, failed: boolean} | undefined>} act Gives what to say afterwards.
+ * @property {(closed: AbortSignal) => Promise<string | {text: string, failed: boolean} | undefined>} act
+ *   Gives what to say afterwards. The dialog can be closed meanwhile, and another page be showing by then.
  * @property {boolean} [danger]
  * @property {"narrow" | "wide"} [shape]
  */
@@ -84,8 +85,10 @@ export function formDialog({ title, body, verb, act, danger, shape }) {
   const form = h("form", {}, dialogLayout(body, [problem, cancel, submit]));
   const dialog = openDialog(title, form, shape);
   /** @type {HTMLElement} */ (form.querySelector("input, textarea, select") ?? cancel).focus();
+  const closing = new AbortController();
+  dialog.addEventListener("close", () => closing.abort());
   onSubmit(form, problem, async () => {
-    const outcome = await act();
+    const outcome = await act(closing.signal);
     dialog.close();
     if (typeof outcome === "string") toast(outcome);
     else if (outcome) toast(outcome.text, outcome.failed ? "alert" : "check");

@@ -85,11 +85,12 @@ export function quantity(unit, value, [least, most]) {
 
 /**
  * Rows of controls that can be added and removed, such as tags. The first control of a row is its name.
+ * A control drops the line breaks of the text that it is given, so one that is unchanged reads as that text.
  * @param {string} noun @param {(values: string[]) => (HTMLInputElement | HTMLSelectElement)[]} controlsFor
  * @param {string[][]} [initial]
  */
 export function rowEditor(noun, controlsFor, initial = []) {
-  /** @type {Set<(HTMLInputElement | HTMLSelectElement)[]>} */
+  /** @type {Set<() => string[]>} */
   const rows = new Set();
   const list = h("div", { class: "rows" });
   const adder = button(`Add ${noun}`, () => add([])[0].focus(), { icon: "plus", look: "small" });
@@ -97,19 +98,21 @@ export function rowEditor(noun, controlsFor, initial = []) {
   /** @param {string[]} values */
   function add(values) {
     const controls = controlsFor(values);
+    const shown = controls.map((control) => control.value);
+    const readRow = () => controls.map(({ value }, index) => (value === shown[index] && values[index]) || value);
     const remove = () => {
-      rows.delete(controls);
+      rows.delete(readRow);
       row.remove();
       adder.focus();
     };
     const row = h("div", {}, controls, iconButton("close", `Remove this ${noun}`, remove));
-    rows.add(controls);
+    rows.add(readRow);
     list.append(row);
     return controls;
   }
 
   function read() {
-    const values = [...rows].map((controls) => controls.map((control) => control.value));
+    const values = [...rows].map((readRow) => readRow());
     const repeated = values.find(([name], index) => values.findIndex(([other]) => other === name) < index);
     if (repeated) throw new Error(`The ${noun} “${repeated[0]}” is given twice.`);
     return values;

@@ -2,13 +2,14 @@
 
 import { manifestName } from "./badges.js";
 
-/** @import { Queue } from "../../api/types.js" */
+/** @import { Message, Queue } from "../../api/types.js" */
 
 /**
  * @typedef {object} Context
  * @property {Queue} queue
  * @property {Record<string, string>} attributes
  * @property {Set<string>} rights
+ * @property {Map<string, Message>} polled By id. It lasts as long as the sign-in, since only its handles can release them.
  * @property {() => void} refresh
  * @property {EventTarget} events `sent` and `purged`, for the tabs that hold lists of messages.
  */

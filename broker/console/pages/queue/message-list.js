@@ -21,19 +21,22 @@ import { stateBadge, viewMessage } from "./message-view.js";
  * @property {IconName} icon
  * @property {string} right
  * @property {boolean} [danger]
- * @property {(messages: Message[]) => {body: Content, act: () => Promise<Failures>}} ask
+ * @property {(messages: Message[]) => {body: Content, act: (stop: AbortSignal) => Promise<Failures>}} ask
  */
 
 const PREVIEW_CHARACTERS = 240;
 
-/** @param {string} right @param {(messages: Message[]) => Promise<Failures>} act @returns {MessageAction} */
+/**
+ * @param {string} right @param {(messages: Message[], stop: AbortSignal) => Promise<Failures>} act
+ * @returns {MessageAction}
+ */
 export const deletion = (right, act) => ({
   verb: "Delete",
   done: "Deleted",
   icon: "trash",
   right,
   danger: true,
-  ask: (messages) => ({ body: note("warning", "This cannot be undone."), act: () => act(messages) }),
+  ask: (messages) => ({ body: note("warning", "This cannot be undone."), act: (stop) => act(messages, stop) }),
 });
 
 /**
@@ -49,8 +52,6 @@ function preview(body, sought) {
 
 export class MessageList {
   element = h("div");
-  /** By id, in the order found. @type {Map<string, Message>} */
-  messages = new Map();
   /** @type {Set<string>} */
   #chosen = new Set();
   /** @type {Map<string, string>} */
@@ -59,8 +60,12 @@ export class MessageList {
   /** @type {HTMLDialogElement | undefined} */
   #viewer;
 
-  /** @param {Context} context @param {() => MessageAction[]} actions @param {() => void} onChange */
-  constructor(context, actions, onChange) {
+  /**
+   * @param {Context} context @param {() => MessageAction[]} actions @param {() => void} onChange
+   * @param {Map<string, Message>} [messages] By id, in the order found.
+   */
+  constructor(context, actions, onChange, messages = new Map()) {
+    this.messages = messages;
     this.context = context;
     this.actions = actions;
     this.onChange = onChange;
@@ -74,7 +79,10 @@ export class MessageList {
 
   /** @param {Message[]} messages */
   add(messages) {
-    for (const message of messages) this.messages.set(message.MessageId, message);
+    for (const message of messages) {
+      this.messages.set(message.MessageId, message);
+      this.#failures.delete(message.MessageId);
+    }
   }
 
   render() {
@@ -154,8 +162,9 @@ export class MessageList {
   /** @param {MessageAction} action @param {Message[]} messages */
   #confirm({ verb, done, danger, ask }, messages) {
     const { body, act } = ask(messages);
-    const settle = async () => {
-      const failures = await act();
+    const viewer = this.#viewer;
+    const settle = async (/** @type {AbortSignal} */ closed) => {
+      const failures = await act(closed);
       for (const message of messages) {
         const why = failures.get(message);
         if (why !== undefined) this.#failures.set(message.MessageId, why);
@@ -163,7 +172,7 @@ export class MessageList {
       }
       this.onChange();
       this.context.refresh();
-      this.#viewer?.close();
+      viewer?.close();
       const rest = failures.size ? ` ${counted(failures.size, "message")} failed, and the list says why.` : "";
       return { text: `${done} ${counted(messages.length - failures.size, "message")}.${rest}`, failed: Boolean(rest) };
     };

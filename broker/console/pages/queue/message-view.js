@@ -1,7 +1,7 @@
 // One message in full.
 
+import { bytesOf } from "../../api/encoding.js";
 import { nameIn } from "../../api/queues.js";
-import { bytesOf } from "../../api/sha256.js";
 import { queueLink } from "../../routes.js";
 import { dialogLayout, openDialog } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";

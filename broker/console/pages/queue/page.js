@@ -53,8 +53,8 @@ function tabBar({ queue }, current) {
   return h("nav", { class: "tabs", "aria-label": "Views of this queue" }, links);
 }
 
-/** @param {string} name @param {AbortSignal} signal */
-export function queuePage(name, signal) {
+/** @param {string} name @param {Context["polled"]} polled @param {AbortSignal} signal */
+export function queuePage(name, polled, signal) {
   /** @type {Context | undefined} */
   let context;
   let chosen = TABS[0];
@@ -99,6 +99,7 @@ export function queuePage(name, signal) {
         queue,
         attributes: Attributes,
         rights: new Set(Actions),
+        polled,
         refresh,
         events,
       });

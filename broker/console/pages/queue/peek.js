@@ -21,13 +21,16 @@ const PAGE_SIZE = 25;
 function actions(context) {
   const { queue } = context;
   const QueueUrl = queue.Url;
-  const remove = deletion("RemoveMessages", (messages) => onPeeked("RemoveMessages", { QueueUrl }, messages));
+  const remove = deletion("RemoveMessages", (messages, stop) =>
+    onPeeked("RemoveMessages", { QueueUrl }, messages, stop),
+  );
   if (!mayHoldDeadLetters(context)) return [remove];
   /** @param {Message[]} messages */
   const ask = (messages) => {
     const haveSources = messages.some((message) => message.Attributes.DeadLetterQueueSourceArn);
     const { fields, read } = destinationFields(queue, haveSources);
-    const act = () => onPeeked("RedriveMessages", { QueueUrl, DestinationArn: read() }, messages);
+    /** @param {AbortSignal} stop */
+    const act = (stop) => onPeeked("RedriveMessages", { QueueUrl, DestinationArn: read() }, messages, stop);
     return { body: fields, act };
   };
   return [{ verb: "Redrive", done: "Redrove", icon: "redrive", right: "RedriveMessages", ask }, remove];

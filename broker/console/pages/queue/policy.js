@@ -18,12 +18,14 @@ function example(queueArn) {
 /** @param {Context} context */
 export function editPolicy({ queue, attributes, refresh }) {
   const text = textarea(indented(attributes.Policy ?? ""), { rows: 18 });
+  const shown = text.value;
   const useExample = () => {
     text.value ||= example(queue.Arn);
     text.focus();
   };
 
   async function act() {
+    if (text.value === shown) return undefined;
     const Policy = text.value.trim();
     try {
       if (Policy) JSON.parse(Policy);

@@ -2,7 +2,7 @@
 
 import { call, messageOf } from "../../api/client.js";
 import { now } from "../../api/clock.js";
-import { onReceived } from "../../api/messages.js";
+import { isHeld, onReceived } from "../../api/messages.js";
 import { isFifo } from "../../api/queues.js";
 import { queuePath } from "../../routes.js";
 import { h, show } from "../../ui/dom.js";
@@ -10,6 +10,7 @@ import { field, input, quantity, SECONDS } from "../../ui/fields.js";
 import { counted, duration } from "../../ui/format.js";
 import { icon } from "../../ui/icons.js";
 import { button, emptyCard, emptyState, note } from "../../ui/parts.js";
+import { QUANTITIES } from "./attributes.js";
 import { denial } from "./context.js";
 import { deletion, MessageList } from "./message-list.js";
 
@@ -50,10 +51,10 @@ const actions = (queue) => [
     right: "ChangeMessageVisibility",
     ask: (messages) => ({
       body: h("p", {}, releaseText(queue), " Its receive count stays raised."),
-      act: () => onReceived("ChangeMessageVisibilityBatch", queue.Url, messages, { VisibilityTimeout: 0 }),
+      act: (stop) => onReceived("ChangeMessageVisibilityBatch", queue.Url, messages, stop, { VisibilityTimeout: 0 }),
     }),
   },
-  deletion("DeleteMessage", (messages) => onReceived("DeleteMessageBatch", queue.Url, messages)),
+  deletion("DeleteMessage", (messages, stop) => onReceived("DeleteMessageBatch", queue.Url, messages, stop)),
 ];
 
 /** @param {Queue} queue */
@@ -74,10 +75,11 @@ export function pollTab(context, signal) {
   const denied = denial(context, "ReceiveMessage");
   if (denied) return { element: emptyCard("lock", "This key may not poll", denied) };
 
-  const list = new MessageList(context, () => actions(context.queue), render);
+  for (const [id, message] of context.polled) if (!isHeld(message)) context.polled.delete(id);
+  const list = new MessageList(context, () => actions(context.queue), render, context.polled);
   const most = input({ type: "number", min: 1, max: 1000, value: 10, required: true });
   const wait = quantity(SECONDS, 10, [0, 600]);
-  const hide = quantity(SECONDS, 30, [0, 43_200]);
+  const hide = quantity(SECONDS, 30, QUANTITIES.VisibilityTimeout.range);
   const [outcome, foot] = [h("div"), h("div", { class: "table-foot" })];
   /** @type {AbortController | undefined} */
   let running;
@@ -154,7 +156,7 @@ export function pollTab(context, signal) {
     );
   }
 
-  context.events.addEventListener("purged", () => list.reset(""), { signal });
+  context.events.addEventListener("purged", render, { signal });
   const form = h(
     "form",
     { class: "toolbar filters", onsubmit },

@@ -75,8 +75,12 @@ function taskRow(task, context, onCancelled) {
   );
 }
 
-/** @param {Queue} queue */
-function notADeadLetterQueue({ DeadLetterQueue }) {
+/** @param {Context} context */
+function nothingToRedrive(context) {
+  if (denial(context, "ListDeadLetterSourceQueues")) {
+    return emptyCard("lock", "This key may not redrive", denial(context, "StartMessageMoveTask"));
+  }
+  const { DeadLetterQueue } = context.queue;
   const advice = DeadLetterQueue
     ? ["Its own failed messages are redriven from ", queueLink(DeadLetterQueue, "redrive"), "."]
     : "A redrive returns dead letters to their queues, and no queue sends its dead letters here.";
@@ -99,7 +103,7 @@ export function redriveTab(context, signal) {
 
   function update() {
     const { queue } = context;
-    if (!mayHoldDeadLetters(context) && !tasks?.length) return show(element, notADeadLetterQueue(queue));
+    if (!mayHoldDeadLetters(context) && !tasks?.length) return show(element, nothingToRedrive(context));
     const start = button("Redrive all", () => startTask(queue, reload), {
       icon: "redrive",
       look: "primary",

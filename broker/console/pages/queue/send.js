@@ -1,6 +1,6 @@
 import { call } from "../../api/client.js";
+import { hex } from "../../api/encoding.js";
 import { isFifo } from "../../api/queues.js";
-import { hex } from "../../api/sha256.js";
 import { formDialog } from "../../ui/dialog.js";
 import { field, fieldRow, fieldset, input, quantity, rowEditor, SECONDS, select, textarea } from "../../ui/fields.js";
 
@@ -16,14 +16,39 @@ const attributeEditor = () =>
     input({ required: true, placeholder: "Value", "aria-label": "Attribute value" }),
   ]);
 
+const randomId = () => hex(crypto.getRandomValues(new Uint8Array(12)));
+
+/**
+ * A try that got no answer may have been applied. So the same message keeps its ID, which makes a repeat harmless, and
+ * a changed one gets a new ID, or it would be dropped. An ID that was typed is never replaced.
+ * @param {boolean} byContent
+ */
+function deduplicationId(byContent) {
+  const control = input({ value: byContent ? "" : randomId(), required: !byContent, maxlength: 128 });
+  let drawn = !byContent;
+  let lastTried = "";
+  control.oninput = () => {
+    drawn = false;
+  };
+
+  /** @param {object} message */
+  function readFor(message) {
+    const tried = JSON.stringify(message);
+    if (drawn && lastTried && tried !== lastTried) control.value = randomId();
+    lastTried = tried;
+    return control.value || undefined;
+  }
+
+  return { control, readFor };
+}
+
 /** @param {Context} context */
 export function sendMessage({ queue, attributes, refresh, events }) {
   const fifo = isFifo(queue.Name);
   const byContent = attributes.ContentBasedDeduplication === "true";
   const body = textarea("", { required: true, rows: 9 });
   const group = input({ required: fifo, maxlength: 128 });
-  const randomId = hex(crypto.getRandomValues(new Uint8Array(12)));
-  const deduplication = input({ value: byContent ? "" : randomId, required: !byContent, maxlength: 128 });
+  const deduplication = deduplicationId(byContent);
   const delay = quantity(SECONDS, undefined, [0, LONGEST_DELAY_SECONDS]);
   const editor = attributeEditor();
 
@@ -34,14 +59,14 @@ export function sendMessage({ queue, attributes, refresh, events }) {
         name,
         { DataType, [DataType === "Binary" ? "BinaryValue" : "StringValue"]: value },
       ]);
-    const { MessageId } = await call("SendMessage", {
-      QueueUrl: queue.Url,
+    const message = {
       MessageBody: body.value,
       MessageGroupId: group.value || undefined,
-      MessageDeduplicationId: (fifo && deduplication.value) || undefined,
       DelaySeconds: delay.read(),
       MessageAttributes: Object.fromEntries(given),
-    });
+    };
+    const MessageDeduplicationId = fifo ? deduplication.readFor(message) : undefined;
+    const { MessageId } = await call("SendMessage", { QueueUrl: queue.Url, ...message, MessageDeduplicationId });
     refresh();
     events.dispatchEvent(new Event("sent"));
     return `Sent message ${MessageId}.`;
@@ -55,7 +80,7 @@ export function sendMessage({ queue, attributes, refresh, events }) {
       fifo ? "A group's messages arrive in order." : "Optional. Names a tenant, for fairness.",
     ),
     fifo
-      ? field("Deduplication ID", deduplication, repeats)
+      ? field("Deduplication ID", deduplication.control, repeats)
       : field("Delay", delay.control, "Optional, such as 30s or 5m. If empty, the queue's own."),
   );
   const content = [field("Body", body), fields, fieldset("Attributes", editor.element)];

@@ -97,17 +97,19 @@ export function createQueue({ rights, queueArnPrefix }) {
     arrange();
   };
 
-  async function act() {
+  /** @param {AbortSignal} closed */
+  async function act(closed) {
     const given = name.value.trim();
     const QueueName = fifo() && !isFifo(given) ? `${given}.fifo` : given;
     // CreateQueue succeeds on a queue that exists, and this dialog would then claim to have made it.
     const { QueueUrls = [] } = await call("ListQueues", { QueueNamePrefix: QueueName, MaxResults: 1 }).catch(() => ({
       QueueUrls: [],
     }));
+    if (closed.aborted) return undefined;
     if (QueueUrls.map(nameIn).includes(QueueName)) throw new Error(`A queue called ${QueueName} already exists.`);
     const Attributes = { ...changes(), ...(fifo() ? { FifoQueue: "true" } : {}) };
     await call("CreateQueue", { QueueName, Attributes, tags: Object.fromEntries(tags.read()) });
-    location.hash = queuePath(QueueName);
+    if (!closed.aborted) location.hash = queuePath(QueueName);
     return `Created ${QueueName}.`;
   }
 

@@ -6,9 +6,9 @@ import { input, rowEditor } from "../../ui/fields.js";
 
 /** @param {Map<string, string>} tags */
 export function tagEditor(tags) {
-  /** @param {string[]} tag */
-  const controls = ([key, value]) => [
-    input({ value: key, required: true, placeholder: "Key", "aria-label": "Tag key" }),
+  /** A key of line breaks alone looks empty, and must not hold up the form. @param {string[]} tag */
+  const controls = ([key = "", value]) => [
+    input({ value: key, required: !/^[\r\n]+$/.test(key), placeholder: "Key", "aria-label": "Tag key" }),
     input({ value, placeholder: "Value", "aria-label": "Tag value" }),
   ];
   const { element, read } = rowEditor("tag", controls, [...tags]);
