@@ -9,9 +9,10 @@ from itertools import count
 
 import pytest
 
-from harness import LONG, MIB, PATIENCE, REGION, TRACE, eventually
+from harness import ACCOUNT, LONG, MIB, PATIENCE, REGION, TRACE, eventually
 from harness.broker import ROOT_KEY, key_in, read_env_file
 from harness.errors import ACCESS_DENIED, refused
+from harness.manifests import manifest
 from harness.program import ROOT_VARIABLES, bench, launch, queuewright, refusal
 from harness.queue import bodies, string
 from harness.s3 import BUCKET, local_s3
@@ -41,11 +42,8 @@ def file(tmp_path):
 @pytest.fixture
 def broker(new_broker, tmp_path):
     """It has a Queue called "jobs", which holds one message."""
-    manifest = tmp_path / "jobs.yaml"
-    manifest.write_text(
-        json.dumps({"apiVersion": "queuewright.dev/v1alpha1", "kind": "Queue", "metadata": {"name": "jobs"}})
-    )
-    broker = new_broker("--queues", manifest, "--segment-kib", 64).start()
+    (tmp_path / "jobs.yaml").write_text(json.dumps(manifest("Queue", "jobs")))
+    broker = new_broker("--queues", tmp_path / "jobs.yaml", "--segment-kib", 64).start()
     broker.client().queue("jobs").send("first")
     return broker
 
@@ -247,9 +245,31 @@ def test_a_backup_holds_nothing_private_in_the_clear(broker, file):
     assert [text for text in planted if text in contents] == []
 
 
-def test_a_restore_under_another_account_never_disarms_a_policy(broker, new_broker, file):
-    queue = broker.client().new_queue()
-    queue.set(Policy={"Statement": {"Effect": "Deny", "Principal": "*", "Action": "sqs:Purge*", "Resource": queue.arn}})
+def no_purge_in(place: str) -> dict:
+    resource = f"arn:aws:sqs:{place}:guarded"
+    return {"Statement": {"Effect": "Deny", "Principal": "*", "Action": "sqs:Purge*", "Resource": resource}}
+
+
+@pytest.mark.parametrize(
+    ("place", "change"),
+    [
+        (f"{REGION}:{ACCOUNT}", ["--account-id", "444455556666"]),
+        (f"*:{ACCOUNT}", ["--account-id", "444455556666"]),
+        (f"{REGION}:*", ["--region", "eu-west-1"]),
+    ],
+)
+def test_a_restore_under_another_account_never_disarms_a_policy(broker, new_broker, file, place, change):
+    broker.client().new_queue("guarded").set(Policy=no_purge_in(place))
+    restored = new_broker(*change)
+    queuewright("restore", back_up(broker, file), "--data-dir", restored.data, **SECRETS)
+    assert "the Policy of queue guarded would no longer apply" in restored.refusal()
+
+
+def test_nor_that_of_a_retained_queue(broker, new_broker, file, tmp_path):
+    guarded = manifest("Queue", "guarded", accessPolicy={"document": no_purge_in(f"{REGION}:{ACCOUNT}")})
+    for applied in (guarded, manifest("Queue", "jobs")):
+        (tmp_path / "jobs.yaml").write_text(json.dumps(applied))
+        broker.restart()
     restored = new_broker("--account-id", "444455556666")
     queuewright("restore", back_up(broker, file), "--data-dir", restored.data, **SECRETS)
-    assert f"the Policy of queue {queue.name} would no longer apply" in restored.refusal()
+    assert "the Policy of queue guarded would no longer apply" in restored.refusal()

@@ -36,14 +36,20 @@ pub fn choose(args: &Args, manifests: Option<&Manifests>) -> anyhow::Result<Acco
 }
 
 /// A stored policy names its queue by ARN. Under another account or region it would match nothing, and its Deny
-/// statements would stop without a word. Manifests bring their own policies, so only other queues count.
+/// statements would stop without a word. Manifests bring their own policies, so only queues without one count.
 pub fn check_unchanged(account: &Account, node: &Node, data_dir: &Path) -> anyhow::Result<()> {
     let (path, now) = (data_dir::shard(data_dir).join(data_dir::ACCOUNT), account.in_arn());
     if let Some(before) = data_dir::read_if_there(&path)?.filter(|before| *before != now) {
+        // Each is looked for alone, since a wildcard may stand for the other.
+        let (region, id) = before.split_once(':').unwrap_or_default();
+        let names_the_old = |policy: &str| {
+            id != account.id && policy.contains(id)
+                || region != account.region && policy.contains(&format!(":sqs:{region}:"))
+        };
         let stranded = node.read(|state| {
-            let mut unmanaged =
-                state.queues_from(Bound::Unbounded).map(|queue| queue.info()).filter(|info| info.management.is_none());
-            unmanaged.find(|info| info.policy.as_ref().is_some_and(|text| text.contains(&before))).cloned()
+            let all = state.queues_from(Bound::Unbounded).map(|queue| queue.info());
+            let mut unmanaged = all.filter(|info| info.management.is_none() || info.is_retained());
+            unmanaged.find(|info| info.policy.as_deref().is_some_and(names_the_old)).cloned()
         });
         if let Some(info) = stranded {
             bail!(
