@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use anyhow::bail;
 use queuewright_keyring::{Cipher, generate_access_key};
 use queuewright_model::{
-    AccessKey, Account, DesiredIdentity, DesiredQueue, ManagedQueue, Owner, QueueReport, Rejection,
+    AccessKey, Account, DesiredIdentity, DesiredQueue, KnownIdentity, ManagedQueue, Owner, QueueReport, Rejection,
+    limits,
 };
 use queuewright_replication::{Error, Node};
-use queuewright_state::{Command, Outcome, StoredKey};
+use queuewright_state::{Command, Outcome, Refusal, StoredKey};
 use tokio_util::sync::CancellationToken;
 
 use crate::access::Access;
@@ -94,25 +96,35 @@ impl Broker {
         }))
     }
 
-    pub async fn declare_identity(&self, desired: &DesiredIdentity) -> Result<AccessKey, Error> {
+    pub async fn declare_identity(&self, desired: &DesiredIdentity) -> anyhow::Result<AccessKey> {
         let stored = || {
             self.node.read(|state| state.identity(&desired.owner).filter(|stored| stored.desired == *desired).cloned())
         };
         self.node.confirm().await?;
         if stored().is_none() {
             let command = Command::DeclareIdentity { desired: Box::new(desired.clone()), key: self.fresh_key() };
-            self.change("DeclareIdentity", &desired.owner, command).await?;
+            match self.change("DeclareIdentity", &desired.owner, command).await {
+                Err(Error::Refused(Refusal::TooManyIdentities)) => {
+                    bail!(
+                        "the broker holds its limit of {} Identities, so {} gets no key",
+                        limits::IDENTITIES,
+                        desired.owner
+                    )
+                }
+                result => drop(result?),
+            }
         }
-        stored().and_then(|identity| self.open_key(&identity.keys.current)).ok_or(Error::Unavailable)
+        Ok(stored().and_then(|identity| self.open_key(&identity.keys.current)).ok_or(Error::Unavailable)?)
     }
 
     pub async fn delete_identity(&self, owner: Owner, uid: String) -> Result<(), Error> {
         self.change("DeleteIdentity", &owner.clone(), Command::DeleteIdentity { owner, uid }).await.map(drop)
     }
 
-    pub async fn identities(&self) -> Result<Vec<DesiredIdentity>, Error> {
+    pub async fn identities(&self) -> Result<Vec<KnownIdentity>, Error> {
         self.node.confirm().await?;
-        Ok(self.node.read(|state| state.identities().map(|identity| identity.desired.clone()).collect()))
+        let known = |DesiredIdentity { owner, uid, .. }: &_| KnownIdentity { owner: owner.clone(), uid: uid.clone() };
+        Ok(self.node.read(|state| state.identities().map(|identity| known(&identity.desired)).collect()))
     }
 
     async fn change(&self, action: &str, manifest: &Owner, command: Command) -> Result<Outcome, Error> {

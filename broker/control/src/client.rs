@@ -9,7 +9,9 @@ use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Body, Incoming};
 use hyper::client::conn::http1::{self, SendRequest};
 use hyper_util::rt::TokioIo;
-use queuewright_model::{AccessKey, DesiredIdentity, DesiredQueue, ManagedQueue, Owner, QueueReport, Rejection};
+use queuewright_model::{
+    AccessKey, DesiredIdentity, DesiredQueue, KnownIdentity, ManagedQueue, Owner, QueueReport, Rejection,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -22,7 +24,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_CONNECTIONS: usize = 16;
 /// A pod runs an image of its tenant's choosing, and must not be able to fill the operator's memory.
 const MAX_ANSWER_BYTES: usize = 1 << 20;
-/// Room for the most queues that a broker can have.
+/// Room for the most queues or Identities that a broker can have.
 const MAX_LIST_BYTES: usize = 48 << 20;
 
 /// Every call is idempotent, so each of these may be retried.
@@ -115,7 +117,7 @@ impl Client {
         self.call(path::DELETE_IDENTITY, &(owner, uid)).await
     }
 
-    pub async fn list_identities(&self) -> Result<Vec<DesiredIdentity>, Error> {
+    pub async fn list_identities(&self) -> Result<Vec<KnownIdentity>, Error> {
         self.call(path::LIST_IDENTITIES, &()).await
     }
 

@@ -64,6 +64,13 @@ pub struct DesiredIdentity {
     pub stands_for: Option<StandsFor>,
 }
 
+/// An Identity that a broker holds. It leaves the policy out, so that a list of them all stays small.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KnownIdentity {
+    pub owner: Owner,
+    pub uid: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum StandsFor {
     /// With a policy, a user of that account. With none, its root. The Broker's own account counts as not set.

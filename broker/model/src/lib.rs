@@ -7,7 +7,9 @@ pub mod limits;
 mod names;
 mod settings;
 
-pub use access::{AccessPolicy, DesiredIdentity, Grant, Grantee, StandsFor, broker_of_audience, token_audience};
+pub use access::{
+    AccessPolicy, DesiredIdentity, Grant, Grantee, KnownIdentity, StandsFor, broker_of_audience, token_audience,
+};
 pub use desired::{
     AccessKey, DeadLetterRef, DeletionPolicy, DesiredQueue, Holder, ManagedQueue, Owner, QueueReport, Rejection,
     Waiting,

@@ -31,6 +31,7 @@ pub const TAG_VALUE_CHARS: usize = 256;
 /// AWS advises 50 and names no hard limit. Tags live in memory, so there has to be one.
 pub const TAGS: usize = 200;
 pub const QUEUES: usize = 100_000;
+pub const IDENTITIES: usize = 100_000;
 
 pub const DEDUPLICATION_SECS: u32 = 300;
 pub const COOLDOWN_SECS: u32 = 60;

@@ -178,6 +178,7 @@ pub enum Refusal {
     DeletedRecently,
     PurgedRecently,
     TooManyQueues,
+    TooManyIdentities,
     TooManyTags,
     Managed(Owner),
     ThroughputLimitNeedsGroupScope,

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use futures::{TryStreamExt, stream};
 use queuewright_control::{Client, Release};
 use queuewright_crds::{Broker, BrokerStatus, Identity, Queue, RetainedQueue};
-use queuewright_model::{DesiredIdentity, ManagedQueue, Owner};
+use queuewright_model::{KnownIdentity, ManagedQueue, Owner};
 
 use crate::context::{Context, cached};
 use crate::outcome::{NotReady, Outcome};
@@ -82,7 +82,7 @@ pub async fn end_absent_identities(context: &Context, broker: &Broker, client: &
         belongs(identity) && !owners.contains(&identity.owner()) && !is_backing_off(identity)
     });
 
-    for DesiredIdentity { owner, uid, .. } in &known {
+    for KnownIdentity { owner, uid } in &known {
         let is_this_one = |identity: &Identity| belongs(identity) && identity.metadata.uid.as_ref() == Some(uid);
         if !is_cached(context, owner, is_this_one) && is_absent(context, broker, owner, is_this_one).await? {
             client.delete_identity(owner, uid).await?;

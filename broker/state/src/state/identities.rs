@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use queuewright_model::{DesiredIdentity, Owner};
+use queuewright_model::{DesiredIdentity, Owner, limits};
 
 use super::State;
-use crate::{IdentityInfo, KeyHolder, Keys, StoredKey};
+use crate::{IdentityInfo, KeyHolder, Keys, Refusal, StoredKey};
 
 impl State {
     pub fn identity(&self, owner: &Owner) -> Option<&Arc<IdentityInfo>> {
@@ -21,14 +21,18 @@ impl State {
         self.index.by_access_key.get(access_key_id).cloned()
     }
 
-    pub(super) fn declare_identity(&mut self, desired: &DesiredIdentity, fresh: &StoredKey) {
+    pub(super) fn declare_identity(&mut self, desired: &DesiredIdentity, fresh: &StoredKey) -> Result<(), Refusal> {
         let before = self.identity(&desired.owner).cloned();
+        if before.is_none() && self.identities.len() >= limits::IDENTITIES {
+            return Err(Refusal::TooManyIdentities);
+        }
         let kept = before.as_ref().filter(|before| before.desired.uid == desired.uid).map(|before| &before.keys);
         let identity = IdentityInfo { desired: desired.clone(), keys: Keys::at(desired.key_generation, kept, fresh) };
         if let Some(before) = before {
             self.delete_identity(&desired.owner, &before.desired.uid);
         }
         self.add_identity(Arc::new(identity));
+        Ok(())
     }
 
     pub(super) fn delete_identity(&mut self, owner: &Owner, uid: &str) {

@@ -120,7 +120,7 @@ impl State {
             Command::EditTags { queue, set, remove } => self.edit_tags(*queue, set, remove)?,
             Command::Declare { desired, key } => return Ok(Outcome::Declared(self.declare(desired, key))),
             Command::Release { owner, destroy } => self.release(owner, *destroy),
-            Command::DeclareIdentity { desired, key } => self.declare_identity(desired, key),
+            Command::DeclareIdentity { desired, key } => self.declare_identity(desired, key)?,
             Command::DeleteIdentity { owner, uid } => self.delete_identity(owner, uid),
             Command::StartMove { source, destination, per_second } => {
                 return self.start_move(*source, destination, *per_second).map(Outcome::MoveStarted);

@@ -1,6 +1,6 @@
 //! Access keys: rotating, suspending and ending them, and what that does to requests under way.
 
-use queuewright_model::{DesiredIdentity, DesiredQueue, Grant, Grantee, Owner};
+use queuewright_model::{DesiredIdentity, DesiredQueue, Grant, Grantee, Owner, limits};
 use queuewright_state::{Command, Refusal, StoredKey};
 
 use crate::declared::manifest;
@@ -119,4 +119,18 @@ fn removing_a_grant_interrupts_requests_on_its_queue() {
     desired.access.grants.push(Grant { grantee: Grantee::Identity(billing()), actions: vec!["Send".into()] });
     world.apply(Command::Declare { desired, key: key("a") }).unwrap();
     assert!(interrupts(&mut world, "q", |world| queue(world, 1, "b")));
+}
+
+#[test]
+fn past_the_limit_only_identities_that_exist_are_declared() {
+    let mut world = World::new();
+    let mut declare = |number: usize, key_generation| {
+        let owner = Owner { namespace: "shop".into(), name: number.to_string() };
+        let desired =
+            Box::new(DesiredIdentity { owner, uid: "u".into(), key_generation, policy: None, stands_for: None });
+        world.apply(Command::DeclareIdentity { desired, key: key(&format!("{number}-{key_generation}")) }).err()
+    };
+    assert_eq!((0..limits::IDENTITIES).find_map(|number| declare(number, 1)), None);
+    assert_eq!(declare(limits::IDENTITIES, 1), Some(Refusal::TooManyIdentities));
+    assert_eq!(declare(0, 2), None);
 }
