@@ -4,11 +4,11 @@ from contextlib import ExitStack
 
 import pytest
 from botocore.credentials import Credentials
-from deployment import grant, pod_grant, statement, user_arn
+from deployment import grant, owner, pod_grant, statement, user_arn
 
-from harness import REPO, let_broker_notice
+from harness import let_broker_notice
+from harness.clock import WallClock
 from harness.errors import ACCESS_DENIED, BAD_SIGNATURE, UNKNOWN_KEY, Kind, SqsError, refused
-from harness.operations import cannot_run_here
 from harness.queue import bodies
 
 EXPIRED = Kind("com.amazon.coral.service#ExpiredTokenException", "ExpiredToken", 403)
@@ -65,6 +65,11 @@ def test_a_deleted_identitys_key_never_returns(deploy, tmp_path):
         assert not works(broker, "jobs", old)
         new = broker.identity("billing")
         assert [works(broker, "jobs", key) for key in (old, new, own)] == [False, True, True]
+
+
+def test_the_list_of_identities_does_not_grow_with_their_policies(shared, name):
+    shared.identity(name, statement("Allow", None, "sqs:SendMessage"))
+    assert {"owner": owner(name), "uid": ""} in shared.order("identities/list", None)
 
 
 def test_a_removal_reaches_every_replica_and_its_waiting_polls_at_once(deploy):
@@ -125,37 +130,28 @@ def test_the_parts_of_a_session_work_only_together(shared, name):
 
 
 def test_sessions_and_signatures_expire_and_a_sidecar_logs_in_again(deploy, new_sidecar, tmp_path):
-    library = next((REPO / "target/faketime").rglob("libfaketimeMT.so.1"), None)
-    if not library:
-        cannot_run_here("libfaketime is missing: tests/setup installs it on Debian and Ubuntu")
-
-    def set_clock(seconds_ahead):
-        (tmp_path / "draft").write_text(f"{seconds_ahead:+}\n")
-        (tmp_path / "draft").replace(tmp_path / "clock")
-
-    set_clock(0)
-    faked = {"FAKETIME_TIMESTAMP_FILE": str(tmp_path / "clock"), "FAKETIME_NO_CACHE": "1"}
-    broker = deploy(variables=faked | {"LD_PRELOAD": str(library), "FAKETIME_DONT_FAKE_MONOTONIC": "1"})
+    clock = WallClock(tmp_path)
+    broker = deploy(variables=clock.variables)
     own = broker.declare("jobs", pod_grant("worker", "Send"))
     token = broker.api.token("shop/worker", nbf=0)
     # The broker must read the cluster's keys now, since the API server's certificate is not valid in the past.
     broker.log_in(token)
-    set_clock(-4000)
+    clock.set(-4000)
     too_long = broker.log_in(token, DurationSeconds=43_200)
     sidecar = new_sidecar(broker, "worker")
     sidecar.until_logged("its time has not come yet")
     sidecar.token_file.write_text(token)
     sidecar.ready()
-    set_clock(-1000)
+    clock.set(-1000)
     brief, usual = broker.log_in(token, DurationSeconds=900), broker.log_in(token)
 
-    set_clock(0)
+    clock.set(0)
     for key in (too_long, brief):
         with refused(EXPIRED):
             broker.queue("jobs", key).send()
     assert works(broker, "jobs", usual)
     assert sidecar.client.queue("jobs").send()["MessageId"]
-    set_clock(1000)
+    clock.set(1000)
     for key in (own, usual):
         with refused(BAD_SIGNATURE, containing="Signature expired"):
             broker.queue("jobs", key).send()

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 
 import pytest
 from api_server import BEARER
@@ -14,6 +13,7 @@ from sidecar import AWS_KEY
 from harness import ACCOUNT, eventually, unique
 from harness.broker import ROOT_KEY
 from harness.errors import SqsError
+from harness.keyrings import SWITCHED, add_key, second_key
 from harness.queue import bodies, string
 
 
@@ -103,11 +103,8 @@ def test_messages_keys_and_sessions_outlast_a_new_encryption_key(deploy):
     own = broker.declare("jobs", pod_grant("worker", "Send"))
     keys = [own, broker.session("worker")]
     broker.queue("jobs").send("before")
-    line = f"2 {base64.b64encode(os.urandom(32)).decode()}\n"
-    for replica in broker.replicas:
-        with replica.keyring.open("a") as file:
-            file.write(line)
-    eventually(lambda: "encrypting with key 2" in broker.first.log.read_text())
+    add_key(second_key(), *(replica.keyring for replica in broker.replicas))
+    eventually(lambda: SWITCHED in broker.first.log.read_text())
     for replica, key in enumerate([*keys, broker.session("worker")]):
         broker.queue("jobs", key, replica).send("after")
     assert bodies(broker.queue("jobs", own, 2).drain()) == ["before", "after", "after", "after"]

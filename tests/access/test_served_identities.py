@@ -9,20 +9,15 @@ from deployment import OTHER_ACCOUNT, policy, statement
 from harness.broker import key_in, read_env_file
 from harness.client import Client
 from harness.errors import ACCESS_DENIED, UNKNOWN_KEY, refused
+from harness.manifests import in_shop
 from harness.queue import Queue
 
-
-def manifest(kind, name, **spec):
-    metadata = {"name": name, "namespace": "shop"}
-    return {"apiVersion": "queuewright.dev/v1alpha1", "kind": kind, "metadata": metadata, "spec": spec}
-
-
-ORDERS = manifest("Queue", "orders", type="FIFO", contentBasedDeduplication=True)
+ORDERS = in_shop("Queue", "orders", type="FIFO", contentBasedDeduplication=True)
 ORDERS["spec"]["accessPolicy"] = {"grants": [{"identity": "billing", "actions": ["Send"]}]}
 
 
 def billing(**spec):
-    return manifest("Identity", "billing", queueUrls={"ORDERS_URL": "orders"}, **spec)
+    return in_shop("Identity", "billing", queueUrls={"ORDERS_URL": "orders"}, **spec)
 
 
 @pytest.fixture
@@ -86,7 +81,7 @@ def test_removing_its_manifest_ends_its_key_for_good(apply, broker):
 def test_policies_and_stand_ins_come_from_manifests(apply, written):
     def shared_with(principal):
         document = written(policy(statement("Allow", principal, "sqs:ReceiveMessage")))
-        return manifest("Queue", "orders", accessPolicy={"document": document})
+        return in_shop("Queue", "orders", accessPolicy={"document": document})
 
     for principal, spec in [
         (OTHER_ACCOUNT, {"accountId": OTHER_ACCOUNT}),

@@ -1,9 +1,5 @@
 """Every action, for every kind of caller, through boto3."""
 
-import base64
-import json
-import uuid
-
 import pytest
 from botocore.awsrequest import AWSRequest
 from botocore.exceptions import ClientError
@@ -12,7 +8,7 @@ from deployment import OTHER_ACCOUNT, grant, pod_grant, policy, queue_arn, state
 from harness import ACCOUNT, unique
 from harness.broker import ROOT_KEY
 from harness.client import api
-from harness.queue import entries
+from harness.queue import entries, unknown_task_handle
 
 FIND = {"GetQueueUrl", "GetQueueAttributes"}
 SEND = FIND | {"SendMessage", "SendMessageBatch"}
@@ -100,7 +96,7 @@ def calls(shared, name, key, handles) -> dict:
     """In an order in which each can succeed."""
     sqs, url, arn = shared.boto(key), shared.queue(name).url, queue_arn(name)
     first, second = ({"ReceiptHandle": handle} for handle in handles)
-    task = {"TaskHandle": task_handle(arn)}
+    task = {"TaskHandle": unknown_task_handle(arn)}
     raw = shared.queue(name, key).client
 
     def back_up():
@@ -139,11 +135,6 @@ def calls(shared, name, key, handles) -> dict:
         "PurgeQueue": lambda: sqs.purge_queue(QueueUrl=url),
         "DeleteQueue": lambda: sqs.delete_queue(QueueUrl=url),
     }
-
-
-def task_handle(arn: str) -> str:
-    """In SQS's format, for a task that does not exist."""
-    return base64.b64encode(json.dumps({"taskId": str(uuid.uuid4()), "sourceArn": arn}).encode()).decode()
 
 
 def is_allowed(action: str, call) -> bool:

@@ -4,11 +4,8 @@ import pytest
 
 from harness.broker import Broker, read_env_file
 from harness.cluster import Cluster
+from harness.manifests import manifest
 from harness.shell import Shell
-
-
-def resource(kind: str, name: str, **spec) -> dict:
-    return {"apiVersion": "queuewright.dev/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 
 @pytest.fixture
@@ -33,11 +30,11 @@ def declared(tmp_path_factory):
     """A broker with the Queues jobs and jobs-dlq, and an Identity that may inspect and redrive the second."""
     home = tmp_path_factory.mktemp("declared")
     resources = [
-        resource("Queue", "jobs", redrivePolicy={"deadLetterQueue": "jobs-dlq", "maxReceiveCount": 1}),
-        resource(
+        manifest("Queue", "jobs", redrivePolicy={"deadLetterQueue": "jobs-dlq", "maxReceiveCount": 1}),
+        manifest(
             "Queue", "jobs-dlq", accessPolicy={"grants": [{"identity": "oncall", "actions": ["Inspect", "Redrive"]}]}
         ),
-        resource("Identity", "oncall"),
+        manifest("Identity", "oncall"),
     ]
     (home / "all.yaml").write_text("\n---\n".join(map(json.dumps, resources)))
     with Broker(home, "--queues", home / "all.yaml") as broker:

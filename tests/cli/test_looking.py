@@ -45,9 +45,7 @@ def test_a_key_sees_its_own_queues_and_is_told_what_it_may_not_do(shell_as):
 
 def test_status_points_out_dead_letters_and_backlogs(shell_for, new_broker):
     broker = new_broker().start()
-    shell, (source, dead) = shell_for(broker), broker.client().new_pair()
-    source.fill(["a", "b"])
-    source.fail_all()
+    shell, (source, dead) = shell_for(broker), broker.client().with_dead_letters(["a", "b"])
     source.send()
 
     summary, replicas, dead_letters, backlogs = shell("status").split("\n\n")
@@ -64,13 +62,20 @@ def test_status_points_out_dead_letters_and_backlogs(shell_for, new_broker):
 
 def test_status_fails_with_a_replica_down_and_still_answers_with_no_majority(shell_for, cluster):
     cluster.found(3)
-    leader, (first, second) = cluster.leader(), cluster.followers()
+    leader, (first, second) = cluster.roles()
     shell = shell_for(leader)
-    assert sorted(replica["Role"] for replica in shell.json("status")["Replicas"]) == ["Follower", "Follower", "Leader"]
+
+    def shows_every_role(output, _):
+        return sorted(one["Role"] for one in json.loads(output)["Replicas"]) == ["Follower", "Follower", "Leader"]
+
+    def misses_only_the_first(_, problem):
+        return f"{first.control} does not answer" in problem and "majority" not in problem
+
+    # A peer has only a second to answer, so any one look may miss a replica that is up.
+    shell.until(shows_every_role, "status", "-o", "json")
     first.kill()
-    table, problem = shell.run("status", status=PARTIAL)
+    table, _ = shell.until(misses_only_the_first, "status", status=PARTIAL)
     assert [first.control, "Unreachable", "-", "-", "-"] in rows(table)
-    assert f"{first.control} does not answer" in problem and "majority" not in problem
     second.kill()
     assert "without a majority" in shell.json("status", status=PARTIAL)["Problems"][-1]
     assert "majority" in shell.fails(UNAVAILABLE, "queues", "--wait", 0)

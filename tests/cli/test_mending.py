@@ -15,10 +15,7 @@ TEXTS = [f"{'odd' if number % 2 else 'even'} {number:03}" for number in range(24
 @pytest.fixture
 def pair(sqs):
     """A queue, and its dead-letter queue with TEXTS in it."""
-    source, dead = sqs.new_pair()
-    source.fill(TEXTS)
-    source.fail_all()
-    return source, dead
+    return sqs.with_dead_letters(TEXTS)
 
 
 def held(queue) -> list[str]:
@@ -105,10 +102,19 @@ def test_chosen_messages_go_back_or_elsewhere_and_failures_are_named(shell, sqs,
     assert held(other) == ["stray"]
 
 
-def test_a_whole_queue_is_followed_to_its_end_with_progress_at_a_terminal(shell, sqs, pair):
+def test_a_redrive_shows_its_progress_at_a_terminal(shell, pair):
+    _, dead = pair
+    # At one a second, it is still running however late the command looks.
+    progress = " of 240 messages moved"
+    status, screen = shell.at_terminal("redrive", dead.name, "--rate", 1, answer="yes", interrupt_at=progress)
+    assert status == INTERRUPTED and progress in screen
+    shell("redrive", dead.name, "--cancel")
+
+
+def test_a_whole_queue_is_followed_to_its_end(shell, sqs, pair):
     (source, dead), other = pair, sqs.new_queue()
     status, screen = shell.at_terminal("redrive", dead.name, "--rate", 200, answer="yes")
-    assert status == 0 and " of 240 messages moved" in screen and "Moved 240 messages" in screen
+    assert status == 0 and "Moved 240 messages" in screen
     assert (held(source), held(dead)) == (sorted(TEXTS), [])
     assert "no available message" in shell("redrive", dead.name)
 

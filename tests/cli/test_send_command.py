@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from harness import LONG, MIB, PATIENCE, eventually
+from harness.manifests import manifest
 from harness.queue import bodies, string
 from harness.shell import FAILED, INTERRUPTED, PARTIAL, USAGE, finish
 
@@ -120,8 +121,7 @@ def test_mistakes_send_nothing(shell, queue, fifo):
 
 
 def test_a_full_queue_leaves_an_exact_account_of_what_was_not_sent(shell_for, new_broker, tmp_path):
-    manifest = {"apiVersion": "queuewright.dev/v1alpha1", "kind": "Queue", "metadata": {"name": "small"}}
-    (tmp_path / "small.json").write_text(json.dumps(manifest | {"spec": {"limits": {"maxMessages": 95}}}))
+    (tmp_path / "small.json").write_text(json.dumps(manifest("Queue", "small", limits={"maxMessages": 95})))
     broker = new_broker("--queues", tmp_path / "small.json").start()
     result = shell_for(broker).json("send", "small", stdin=lines(range(1, 1000)), status=PARTIAL)
     stored = sorted(map(int, bodies(broker.client().queue("small").peek())))

@@ -16,9 +16,9 @@ import pytest
 from botocore.config import Config
 
 import harness
+from harness.manifests import API_VERSION
 
 ROOT = harness.REPO
-API_VERSION = "queuewright.dev/v1alpha1"
 RELEASE = "queuewright-test"
 # The name of the chart's Deployment, ServiceAccount and ClusterRole.
 OPERATOR = f"{RELEASE}-operator"

@@ -3,9 +3,7 @@
 PYTHONPATH=tests target/venv/bin/python tests/formats/record.py VERSION
 """
 
-import base64
 import json
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -17,6 +15,8 @@ from contents import SECRETS, contents
 from harness import LONG, TRACE, eventually
 from harness.broker import Broker, read_env_file
 from harness.client import Client
+from harness.keyrings import SWITCHED, add_key, second_key
+from harness.manifests import in_shop
 from harness.program import ROOT_VARIABLES, queuewright
 from harness.queue import string
 
@@ -28,14 +28,9 @@ ATTRIBUTES = {
 }
 
 
-def resource(kind: str, name: str, **spec) -> dict:
-    metadata = {"name": name, "namespace": "shop"}
-    return {"apiVersion": "queuewright.dev/v1alpha1", "kind": kind, "metadata": metadata, "spec": spec}
-
-
 def manifests(stage: str) -> list[dict]:
     return [
-        resource(
+        in_shop(
             "Queue",
             f"{stage}-managed",
             redrivePolicy={"deadLetterQueue": f"{stage}-retained", "maxReceiveCount": 5},
@@ -44,8 +39,8 @@ def manifests(stage: str) -> list[dict]:
             accessPolicy={"grants": [{"identity": stage, "actions": ["Inspect"]}]},
             tags={"team": "shop"},
         ),
-        resource("Queue", f"{stage}-retained"),
-        resource("Identity", stage, policy={"Statement": {"Effect": "Deny", "Action": "sqs:Purge*", "Resource": "*"}}),
+        in_shop("Queue", f"{stage}-retained"),
+        in_shop("Identity", stage, policy={"Statement": {"Effect": "Deny", "Action": "sqs:Purge*", "Resource": "*"}}),
     ]
 
 
@@ -101,13 +96,10 @@ def record(home: Path, into: Path):
     with Broker(home, "--queues", applied, "--segment-kib", 32) as broker:
         receipts = use_everything(broker.start().client(), "saved")
         compact(broker)
-        applied.write_text(
-            yaml.safe_dump_all([*manifests("saved"), *manifests("logged"), resource("Identity", "gone")])
-        )
+        applied.write_text(yaml.safe_dump_all([*manifests("saved"), *manifests("logged"), in_shop("Identity", "gone")]))
         broker.restart()
-        with (broker.data / "keyring").open("a") as keyring:
-            keyring.write(f"2 {base64.b64encode(os.urandom(32)).decode()}\n")
-        eventually(lambda: "encrypting with key 2" in broker.log.read_text())
+        add_key(second_key(), broker.data / "keyring")
+        eventually(lambda: SWITCHED in broker.log.read_text())
         receipts |= use_everything(broker.client(), "logged")
         keys = {path.stem: read_env_file(path) for path in sorted(broker.data.glob("credentials/shop/*.env"))}
         kept = [it for it in [*manifests("saved"), *manifests("logged")] if "retained" not in it["metadata"]["name"]]

@@ -89,12 +89,26 @@ class Cluster(ExitStack):
         self.run("init", *replicas)
         return replicas
 
+    def roles(self) -> tuple[Replica, list[Replica]]:
+        """The leader and its followers, from one look in which every running replica serves under that leader."""
+
+        def agreed():
+            seen = {replica: replica.status() for replica in self.replicas if replica.process}
+            if not all(status.get("ready") and status["in_touch"] for status in seen.values()):
+                return None
+            leaders, followers = ([one for one in seen if seen[one]["role"] == role] for role in ("Leader", "Follower"))
+            if len(leaders) != 1 or len(followers) != len(seen) - 1:
+                return None
+            is_followed = all(seen[one]["leader_id"] == seen[leaders[0]]["node_id"] for one in followers)
+            return (leaders[0], followers) if is_followed else None
+
+        return eventually(agreed, "a leader that every running replica is in touch with")
+
     def leader(self) -> Replica:
-        return eventually(lambda: next((one for one in self.replicas if one.status().get("role") == "Leader"), None))
+        return self.roles()[0]
 
     def followers(self) -> list[Replica]:
-        leader = self.leader()
-        return [replica for replica in self.replicas if replica is not leader]
+        return self.roles()[1]
 
     def _arguments(self, verb: str, words) -> list:
         addresses = [word.control if isinstance(word, Replica) else word for word in words]

@@ -17,13 +17,18 @@ def cannot_run_here(reason: str):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
-def accepts(queue, body="hello") -> bool:
+def why_unavailable(queue, body="hello") -> str | None:
+    """The text of the 503 that a send gets, if it gets one."""
     try:
         queue.send(body)
     except SqsError as error:
         assert error.status == 503
-        return False
-    return True
+        return error.message or ""
+    return None
+
+
+def accepts(queue, body="hello") -> bool:
+    return why_unavailable(queue, body) is None
 
 
 def kernel_file(broker: Broker, name: str) -> str:

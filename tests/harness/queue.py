@@ -1,5 +1,6 @@
 """Shorthand for calls on one queue."""
 
+import base64
 import json
 from functools import partial
 from urllib.parse import urlsplit
@@ -20,6 +21,12 @@ def entries(*fields: dict) -> list[dict]:
 
 def string(value: str, data_type: str = "String") -> dict:
     return {"DataType": data_type, "StringValue": value}
+
+
+def unknown_task_handle(source_arn: str) -> str:
+    """In SQS's format, for a move task that does not exist."""
+    task = {"taskId": "3f1c2a9e-5b7d-4c1e-8a2f-6d4e9b0c7a15", "sourceArn": source_arn}
+    return base64.b64encode(json.dumps(task, separators=(",", ":")).encode()).decode()
 
 
 class Queue:

@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import select
+import signal
 import struct
 import subprocess
 import termios
@@ -15,7 +16,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from botocore.credentials import Credentials
 
-from harness import PATIENCE
+from harness import PATIENCE, eventually
 from harness.broker import BINARY
 from harness.client import Client
 
@@ -60,8 +61,22 @@ class Shell:
     def fails(self, status: int, *words, **options) -> str:
         return self.run(*words, status=status, **options)[1]
 
-    def at_terminal(self, *words, answer: str | None = None) -> tuple[int, str]:
-        """The exit status, and all that reached the screen. It types the answer once it is asked."""
+    def until(self, is_right, *words, status: int = 0) -> tuple[str, str]:
+        """Runs a command that only looks, until it has that status and `is_right(output, errors)`."""
+
+        def look():
+            with self.launch(*words) as process:
+                output, errors = finish(process, status=None)
+            print(process.returncode, output, errors)  # Shown if the right answer never comes.
+            return process.returncode == status and is_right(output, errors) and (output, errors)
+
+        return eventually(look, f"the right answer to {words}")
+
+    def at_terminal(self, *words, answer: str | None = None, interrupt_at: str | None = None) -> tuple[int, str]:
+        """The exit status, and all that reached the screen.
+
+        It types the answer once it is asked, and interrupts the program once the screen shows `interrupt_at`.
+        """
         ours, theirs = pty.openpty()
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
         screen = b""
@@ -73,12 +88,17 @@ class Shell:
                     screen += more
                     if screen.endswith(b"[y/N] "):
                         terminal.write(f"{answer}\n".encode())
+                    if interrupt_at and interrupt_at.encode() in screen:
+                        process.send_signal(signal.SIGINT)
+                        interrupt_at = None
             return process.wait(PATIENCE), screen.decode()
 
 
-def finish(process: subprocess.Popen, status: int = 0, stdin: bytes = b"") -> tuple[str, str]:
+def finish(process: subprocess.Popen, status: int | None = 0, stdin: bytes = b"") -> tuple[str, str]:
+    """With a status of None, any will do but a signal's."""
     output, errors = (text.decode() for text in process.communicate(stdin, timeout=2 * PATIENCE))
-    assert process.returncode == status and "panicked" not in errors, (process.returncode, output[-2000:], errors)
+    as_expected = process.returncode >= 0 if status is None else process.returncode == status
+    assert as_expected and "panicked" not in errors, (process.returncode, output[-2000:], errors)
     return output, errors
 
 

@@ -150,8 +150,7 @@ def test_a_sum_over_replicas_counts_each_message_once_through_failovers(new_clus
     # Of four leaders among three replicas, one leads a second time.
     for _ in range(3):
         eventually(lambda sent=sent: settles_at(sent))
-        paused = cluster.leader()
-        others = [replica for replica in replicas if replica is not paused]
+        paused, others = cluster.roles()
         paused.process.send_signal(signal.SIGSTOP)
         eventually(lambda others=others: Scrape(*others).sum("leader"))
         send_through(others)
@@ -163,8 +162,8 @@ def test_a_sum_over_replicas_counts_each_message_once_through_failovers(new_clus
     eventually(lambda: settles_at(sent))
     eventually(lambda: Scrape(*replicas).values("replica_lag_entries") == [0, 0])
 
-    alone = cluster.leader()
-    for follower in cluster.followers():
+    alone, followers = cluster.roles()
+    for follower in followers:
         follower.kill()
     eventually(lambda: Scrape(alone).values("majority_reachable") == [0])
     assert Scrape(alone).values("leader") == [0] and not Scrape(alone).values("queue_messages_visible")

@@ -7,10 +7,7 @@ import pytest
 from harness import eventually
 from harness.program import outcome
 from harness.queue import bodies
-
-
-def rows(table: str) -> list[list[str]]:
-    return [line.split() for line in table.splitlines()[1:]]
+from harness.shell import rows
 
 
 def test_secrets_are_private_and_never_overwritten(cluster):
@@ -37,14 +34,14 @@ def test_a_refused_init_starts_no_cluster(cluster):
 def test_status_shows_each_replica_and_fails_if_one_is_silent(cluster):
     replicas = cluster.found(3)
     assert "belongs to a cluster already" in cluster.refusal("init", *replicas)
-    addresses, _, ready, *_, ids = zip(*rows(cluster.run("status", *replicas)), strict=True)
+    addresses, _, ready, *_, ids = zip(*rows(cluster.run("status", *replicas))[1:], strict=True)
     assert (list(addresses), ready) == ([replica.control for replica in replicas], ("true",) * 3)
     assert set(ids) == {replicas[0].status()["cluster_id"]}
-    eventually(lambda: [row[1] for row in rows(cluster.run("status", *replicas))].count("Leader") == 1)
+    eventually(lambda: [row[1] for row in rows(cluster.run("status", *replicas))[1:]].count("Leader") == 1)
     assert "in touch with a majority" in cluster.refusal("recover", cluster.leader())
     replicas[2].stop()
     result = outcome("cluster", "status", "--control-tls-dir", cluster.secrets, *addresses)
-    assert (result.returncode, rows(result.stdout)[2]) == (1, [addresses[2], "Unreachable", *"-----"])
+    assert (result.returncode, rows(result.stdout)[3]) == (1, [addresses[2], "Unreachable", *"-----"])
     assert f"1 of 3 replicas did not answer:\n  {addresses[2]}: " in result.stderr
 
 
@@ -85,4 +82,4 @@ def test_the_newest_survivor_is_the_one_whose_log_is_longest_whatever_it_has_app
     for replica in (behind, ahead):
         eventually(replica.start().status)
     eventually(lambda: behind.status()["last_entry"] and ahead.status()["last_entry"])
-    assert [row[5] for row in rows(cluster.run("status", behind, ahead))] == ["false", "true"]
+    assert [row[5] for row in rows(cluster.run("status", behind, ahead))[1:]] == ["false", "true"]

@@ -1,23 +1,9 @@
 """Adding a key to the keyrings of running replicas."""
 
-import base64
-import os
-
 from harness import eventually
+from harness.keyrings import SWITCHED, add_key, second_key
 from harness.operations import last_words
 from harness.queue import bodies
-
-SWITCHED = "encrypting with key 2"
-
-
-def new_key() -> str:
-    return f"2 {base64.b64encode(os.urandom(32)).decode()}\n"
-
-
-def give(key: str, *replicas):
-    for replica in replicas:
-        with replica.keyring.open("a") as file:
-            file.write(key)
 
 
 def until_logged(text: str, *replicas):
@@ -26,15 +12,15 @@ def until_logged(text: str, *replicas):
 
 def test_a_key_is_used_only_once_every_replica_has_it_and_is_then_needed(cluster):
     first, second, last = replicas = cluster.found(3)
-    queue, key, only_key_1 = first.client().new_fifo(), new_key(), first.keyring.read_text()
+    queue, key, only_key_1 = first.client().new_fifo(), second_key(), first.keyring.read_text()
     queue.send("old")
-    give(key, first, second)
+    add_key(key, first.keyring, second.keyring)
     until_logged("lacks key 2", last)
     queue.send("meanwhile")
     assert bodies(queue.through(last.client()).receive(hide=0)) == ["old", "meanwhile"]
     assert not any(SWITCHED in replica.log.read_text() for replica in replicas)
 
-    give(key, last)
+    add_key(key, last.keyring)
     until_logged(SWITCHED, *replicas)
     queue.send("new")
     last.stop()
@@ -49,10 +35,10 @@ def test_a_key_is_used_only_once_every_replica_has_it_and_is_then_needed(cluster
 
 def test_a_key_that_differs_on_one_replica_is_not_used_until_that_is_mended(cluster):
     first, second, odd = replicas = cluster.found(3)
-    queue, key, only_key_1 = first.client().new_fifo(), new_key(), odd.keyring.read_text()
-    give(key, first, second)
+    queue, key, only_key_1 = first.client().new_fifo(), second_key(), odd.keyring.read_text()
+    add_key(key, first.keyring, second.keyring)
     until_logged("lacks key 2", odd)
-    give(new_key(), odd)
+    add_key(second_key(), odd.keyring)
     until_logged("key 2 of the keyring is not the one", odd)
     queue.send("from first")
     queue.through(odd.client()).send("from odd")

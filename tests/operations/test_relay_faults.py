@@ -1,14 +1,17 @@
 """`queuewright relay` loses nothing and keeps each group in order, whatever fails."""
 
+import json
 import random
 import signal
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
+from functools import partial
 
 import pytest
 
 from harness import PATIENCE, Stopwatch, eventually
 from harness.errors import SqsError
+from harness.manifests import manifest
 from harness.migrating import BRIEFLY
 from harness.queue import bodies
 
@@ -77,30 +80,54 @@ def test_a_kill_between_the_send_and_the_delete_repeats_nothing(near, far, broke
     assert by_group(destination) == sent
 
 
+class Dice:
+    """A roll depends only on what it is for and how often that has come up, and not on which thread rolls first."""
+
+    def __init__(self, seed: int):
+        self.seed, self.rolls, self.lock = seed, Counter(), threading.Lock()
+
+    def roll(self, purpose: str) -> float:
+        with self.lock:
+            self.rolls[purpose] += 1
+            name = f"{purpose}, try {self.rolls[purpose]}"
+            luck = random.Random(f"{self.seed} {name}").random()
+            print(f"{name}: {luck:.3f}")  # A failure shows the order in which they came.
+        return luck
+
+
 def test_failed_entries_failed_calls_and_lost_answers_on_both_sides(near, far, broker, far_broker, relay, gateway):
-    source, destination, dice = near.new_fifo(), far.new_fifo(), random.Random(6)
+    source, destination, dice = near.new_fifo(), far.new_fifo(), Dice(6)
     sent = fill(source, groups=30, each=3)
     sent["long"] = [f"long-{number}" for number in range(30)]
     source.fill(sent["long"], "long")
+    # Handles differ from run to run, and bodies do not.
+    body_by_handle = {}
 
-    def unreliable(request, forward):
-        luck = dice.random()
+    def body_of(entry):
+        return entry.get("MessageBody") or body_by_handle[entry["ReceiptHandle"]]
+
+    def unreliable(action, request, forward):
+        entries = request.get("Entries", [])
+        luck = dice.roll(f"{action} from {body_of(entries[0])}" if entries else action)
         if luck < 0.05:
             unavailable()
         if luck < 0.15:
             forward()
             return None
-        if "Entries" not in request:
-            return forward()
-        dropped = [entry for entry in request["Entries"] if dice.random() < 0.15]
-        kept = [entry for entry in request["Entries"] if entry not in dropped]
+        if not entries:
+            answer = forward()
+            body_by_handle.update({one["ReceiptHandle"]: one["Body"] for one in answer.get("Messages", [])})
+            return answer
+        dropped = [entry for entry in entries if dice.roll(f"{action} of {body_of(entry)}") < 0.15]
+        kept = [entry for entry in entries if entry not in dropped]
         answer = forward(request | {"Entries": kept}) if kept else {}
         failed = [{"Id": entry["Id"], "SenderFault": False, "Code": "InternalError"} for entry in dropped]
         return answer | {"Failed": answer.get("Failed", []) + failed}
 
     way_out, way_in = gateway(broker), gateway(far_broker)
-    way_out.on = dict.fromkeys(["ReceiveMessage", "DeleteMessageBatch", "ChangeMessageVisibilityBatch"], unreliable)
-    way_in.on = {"SendMessageBatch": unreliable}
+    for action in ["ReceiveMessage", "DeleteMessageBatch", "ChangeMessageVisibilityBatch"]:
+        way_out.on[action] = partial(unreliable, action)
+    way_in.on["SendMessageBatch"] = partial(unreliable, "SendMessageBatch")
     relay(way_out.url(source), way_in.url(destination), BRIEFLY, "--drain").ends()
     assert by_group(destination) == sent and source.counts() == (0, 0, 0)
 
@@ -223,8 +250,7 @@ def test_a_relay_holds_only_so_many_refused_messages(near, far, broker, relay, g
 
 
 def test_a_full_destination_is_fed_as_it_makes_room(near, new_broker, relay, tmp_path):
-    head = "apiVersion: queuewright.dev/v1alpha1\nkind: Queue\n"
-    (tmp_path / "small.yaml").write_text(head + "metadata: {name: small}\nspec: {limits: {maxMessages: 4}}\n")
+    (tmp_path / "small.yaml").write_text(json.dumps(manifest("Queue", "small", limits={"maxMessages": 4})))
     home = new_broker("--queues", tmp_path / "small.yaml").start()
     source, destination = near.new_queue(), home.client().queue("small")
     sent, arrived = fill(source, groups=1, each=15)["g0"], []

@@ -39,12 +39,12 @@ def test_a_long_poll_on_a_follower_wakes_for_a_send_and_for_a_timeout(cluster):
 
 def test_a_handle_outlives_the_leader_that_gave_it(cluster):
     cluster.found(3)
-    leader, (survivor, _) = cluster.leader(), cluster.followers()
+    leader, (survivor, _) = cluster.roles()
     queue = leader.client().new_queue()
     queue.send()
     message = queue.take()
     leader.kill()
-    cluster.leader()
+    cluster.roles()
     queue = queue.through(survivor.client())
     queue.delete(message)
     assert queue.counts() == (0, 0, 0)
@@ -52,7 +52,7 @@ def test_a_handle_outlives_the_leader_that_gave_it(cluster):
 
 def test_without_a_majority_every_call_gets_a_503_until_it_is_back(cluster):
     cluster.found(3)
-    survivor, others = cluster.leader(), cluster.followers()
+    survivor, others = cluster.roles()
     queue = survivor.client().new_queue()
     queue.send("before")
     for replica in others:
@@ -64,7 +64,8 @@ def test_without_a_majority_every_call_gets_a_503_until_it_is_back(cluster):
             call()
     assert not clock.reached(20)
     assert survivor.is_ready()
-    eventually(others[0].start().is_ready)
+    others[0].start()
+    cluster.roles()
     assert bodies(queue.drain())[0] == "before"
 
 
@@ -91,7 +92,7 @@ def test_the_documented_recovery_from_a_lost_majority(cluster):
     cluster.run("resize", *replicas)
 
     survivor.lose()
-    cluster.leader()
+    cluster.roles()
     assert bodies(queue.through(returning.client()).drain()) == [*texts, "after"]
 
 

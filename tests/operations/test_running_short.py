@@ -8,7 +8,7 @@ import pytest
 from harness import MIB, eventually, unique
 from harness.broker import Broker
 from harness.errors import refused
-from harness.operations import UNAVAILABLE, accepts, cannot_run_here
+from harness.operations import UNAVAILABLE, accepts, cannot_run_here, why_unavailable
 from harness.program import bench
 from harness.queue import bodies
 
@@ -63,8 +63,11 @@ def test_a_full_disk_refuses_only_sends_and_heals_by_draining_or_purging(broker)
 def test_a_full_disk_heals_when_every_file_still_has_a_live_message(broker):
     kept, purged = broker.client().new_queue(), broker.client().new_queue()
     sent = 0
-    while accepts(purged, LARGE) and accepts(kept, LARGE[:20_000]):
-        sent += 1
+    with refused(UNAVAILABLE, containing="disk is nearly full"):
+        while True:
+            purged.send(LARGE)
+            kept.send(LARGE[:20_000])
+            sent += 1
     purged.PurgeQueue()
     eventually(lambda: fill_the_disk(purged) is not None and purged.counts()[0] > sent // 2)
     assert bodies(kept.drain()) == [LARGE[:20_000]] * sent
@@ -77,7 +80,7 @@ def test_one_replica_short_of_memory_makes_all_refuse_sends(cluster):
     short.stop()
     short.flags += ["--memory-limit-mib", 1]
     eventually(short.start().is_ready)
-    eventually(lambda: not accepts(queue))
+    eventually(lambda: "memory limit" in (why_unavailable(queue) or ""), "a refusal for want of memory")
     queue.delete(queue.through(short.client()).take())
     short.stop()
     eventually(lambda: accepts(queue))

@@ -5,7 +5,7 @@ import pytest
 from harness import eventually
 from harness.broker import BINARY, ROOT_KEY
 from harness.builds import later_build
-from harness.operations import last_words
+from harness.operations import kernel_file, last_words
 from harness.program import ROOT_VARIABLES, queuewright, refusal
 from harness.queue import bodies
 
@@ -29,6 +29,31 @@ def versions(replicas) -> set:
     return {replica.status().get("behaviour_version") for replica in replicas}
 
 
+def callers(replica) -> set[int]:
+    """The ports that have called its control port lately. The kernel lists a closed connection for a minute."""
+    control = int(replica.control.rpartition(":")[2])
+    sockets = (line.split()[1:3] for line in kernel_file(replica, "net/tcp").splitlines()[1:])
+    ends = ({int(address.partition(":")[2], 16) for address in socket} for socket in sockets)
+    return {port for ports in ends if control in ports for port in ports - {control}}
+
+
+def leader_has_asked(cluster, program) -> bool:
+    """Whether a leader of that build asked its followers what they can follow, and acted on their answers.
+
+    It asks once a second, on new connections, and only when it is done with the last answers. Nothing else shows it.
+    """
+    leader, followers = cluster.roles()
+    if leader.program != program:
+        move(leader, leader.program)  # Which passes on the lead.
+        return False
+    before = {follower: callers(follower) for follower in followers}
+    clock = leader.client().new_queue(DelaySeconds=3)
+    clock.send()
+    clock.wait()
+    asked_twice = all(len(callers(follower) - before[follower]) >= 2 for follower in followers)
+    return asked_twice and cluster.leader() is leader
+
+
 def assert_refused_untouched(replica, place: str):
     before, replica.program = replica.files(), BINARY
     words = last_words(replica.start(), DATA_TOO_NEW)
@@ -42,10 +67,8 @@ def test_going_back_works_until_every_member_has_moved_and_is_then_refused_untou
     [old] = versions([third])
 
     def holds_at_the_old_version(*running):
-        """The leader looks once a second, so it has looked by the time that a timeout of two has passed."""
-        clock = running[0].client().new_queue(DelaySeconds=2)
-        clock.send()
-        assert clock.wait() and versions(running) == {old}
+        eventually(lambda: leader_has_asked(cluster, later), "the leader to ask its followers")
+        assert versions(running) == {old}
 
     move(first, later)
     move(second, later)

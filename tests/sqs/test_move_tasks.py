@@ -1,7 +1,6 @@
 """Move tasks, which take messages out of a dead-letter queue."""
 
 import base64
-import json
 import re
 import time
 
@@ -9,7 +8,7 @@ import pytest
 
 from harness import ACCOUNT, UUID, Stopwatch, brokers_millis, eventually
 from harness.errors import INVALID_VALUE, NOT_FOUND, refused
-from harness.queue import bodies, string
+from harness.queue import bodies, string, unknown_task_handle
 
 MOVED, TO_MOVE = "ApproximateNumberOfMessagesMoved", "ApproximateNumberOfMessagesToMove"
 # At one a second, more than any test outlasts.
@@ -36,11 +35,6 @@ def latest(dead):
 def ended(dead):
     eventually(lambda: latest(dead)["Status"] not in ("RUNNING", "CANCELLING"))
     return latest(dead)
-
-
-def handle_for(arn):
-    task = {"taskId": "3f1c2a9e-5b7d-4c1e-8a2f-6d4e9b0c7a15", "sourceArn": arn}
-    return base64.b64encode(json.dumps(task, separators=(",", ":")).encode()).decode()
 
 
 def missing(parameter):
@@ -169,9 +163,9 @@ def test_what_cannot_be_cancelled(sqs, queue):
         sqs.CancelMessageMoveTask(TaskHandle="nonsense")
     for arn in [queue.arn + "-missing", queue.arn.replace(ACCOUNT, "111122223333")]:
         with missing("SourceArn"):
-            sqs.CancelMessageMoveTask(TaskHandle=handle_for(arn))
+            sqs.CancelMessageMoveTask(TaskHandle=unknown_task_handle(arn))
     with refused(NOT_FOUND, "Task does not exist."):
-        sqs.CancelMessageMoveTask(TaskHandle=handle_for(queue.arn))
+        sqs.CancelMessageMoveTask(TaskHandle=unknown_task_handle(queue.arn))
 
 
 @pytest.mark.parametrize("is_fifo", [False, True])

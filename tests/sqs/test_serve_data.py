@@ -1,6 +1,7 @@
 """The data directory: what survives a restart, what it hides, and when the broker refuses to use it."""
 
 import base64
+import json
 import os
 import stat
 
@@ -9,6 +10,7 @@ import pytest
 from harness import LONG, TRACE, Stopwatch, let_broker_notice
 from harness.broker import read_env_file
 from harness.errors import DELETED_RECENTLY, SqsError, refused
+from harness.manifests import manifest
 from harness.queue import bodies, string
 
 TEXTS = [f"message {number} ".ljust(1000, "x") for number in range(50)]
@@ -92,9 +94,8 @@ def test_sigterm_ends_long_polls_cleanly(broker):
 
 
 def test_nothing_private_is_readable_on_disk_or_in_logs(new_broker, tmp_path):
-    manifest = tmp_path / "jobs.yaml"
-    manifest.write_text("{apiVersion: queuewright.dev/v1alpha1, kind: Queue, metadata: {name: jobs}}")
-    broker = new_broker("--queues", manifest, variables={"RUST_LOG": "debug"}).start()
+    (tmp_path / "jobs.yaml").write_text(json.dumps(manifest("Queue", "jobs")))
+    broker = new_broker("--queues", tmp_path / "jobs.yaml", variables={"RUST_LOG": "debug"}).start()
     body, value, raw, group, dedup = (f"planted-{what}-7f3a" for what in ["body", "value", "raw", "group", "dedup"])
     fifo = broker.client("query").new_fifo(SqsManagedSseEnabled=False)
     attributes = {"text": string(value), "raw": {"DataType": "Binary", "BinaryValue": raw.encode()}}

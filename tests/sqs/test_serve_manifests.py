@@ -2,6 +2,7 @@
 
 import json
 import stat
+from functools import partial
 
 import pytest
 import yaml
@@ -10,12 +11,10 @@ from harness import ACCOUNT, REGION, REPO
 from harness.broker import key_in, read_env_file
 from harness.client import Client
 from harness.errors import ACCESS_DENIED, NO_QUEUE, OVER_LIMIT, UNKNOWN_KEY, UNSUPPORTED, refused
+from harness.manifests import in_shop
 from harness.queue import Queue, bodies
 
-
-def manifest(name, namespace="shop", **spec):
-    metadata = {"name": name, "namespace": namespace}
-    return {"apiVersion": "queuewright.dev/v1alpha1", "kind": "Queue", "metadata": metadata, "spec": spec}
+manifest = partial(in_shop, "Queue")
 
 
 @pytest.fixture
@@ -197,7 +196,7 @@ def test_a_manifest_does_not_take_over_an_unmanaged_queue(broker, apply, path):
 
 
 def consent(**adoptions):
-    return manifest("main", "platform", adoptions=adoptions) | {"kind": "Broker"}
+    return manifest("main", namespace="platform", adoptions=adoptions) | {"kind": "Broker"}
 
 
 def test_a_broker_manifest_hands_queues_to_the_claimants_that_it_names(broker, apply, path):
@@ -205,7 +204,7 @@ def test_a_broker_manifest_hands_queues_to_the_claimants_that_it_names(broker, a
     sqs.queue("jobs").send()
     sqs.new_queue("legacy").send()
     former = as_application(broker, "jobs").client.key
-    claimants, jobs = [manifest("jobs", "mail"), manifest("legacy")], "mail/jobs from shop/jobs"
+    claimants, jobs = [manifest("jobs", namespace="mail"), manifest("legacy")], "mail/jobs from shop/jobs"
     broker.stop()
     path.write_text(yaml.safe_dump_all([*claimants, consent(jobs=jobs, legacy="mail/legacy from CreateQueue")]))
     assert 'spec.adoptions: {"legacy": shop/legacy from CreateQueue}' in broker.refusal()
@@ -254,10 +253,10 @@ def test_a_missing_file_is_named(broker, path):
 def test_a_name_passes_to_another_namespace_only_when_its_queue_may_be_deleted(broker, apply, path):
     apply(manifest("jobs")).queue("jobs").send()
     broker.stop()
-    path.write_text(yaml.safe_dump(manifest("jobs", "mail")))
+    path.write_text(yaml.safe_dump(manifest("jobs", namespace="mail")))
     assert "deletionPolicy" in broker.refusal()
     assert apply(manifest("jobs", deletionPolicy="Delete")).queue("jobs").counts() == (1, 0, 0)
-    assert apply(manifest("jobs", "mail")).queue("jobs").counts() == (0, 0, 0)
+    assert apply(manifest("jobs", namespace="mail")).queue("jobs").counts() == (0, 0, 0)
 
 
 def test_a_change_of_region_is_refused_while_a_stored_policy_names_the_old_one(new_broker):

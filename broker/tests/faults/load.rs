@@ -68,7 +68,7 @@ fn is_poison((producer, number): Id) -> bool {
 }
 
 impl Load {
-    pub async fn start(cluster: &Cluster, sabotage: Option<Ignore>) -> Self {
+    pub async fn start(cluster: &mut Cluster, sabotage: Option<Ignore>) -> Self {
         let (history, draining, consumers_paused) = Default::default();
         let shared = Arc::new(Shared { endpoints: cluster.endpoints(), sabotage, history, draining, consumers_paused });
         let (mut producers, mut consumers) = (JoinSet::new(), JoinSet::new());
@@ -84,7 +84,7 @@ impl Load {
                     json!({"deadLetterTargetArn": arn, "maxReceiveCount": 2}).to_string().into();
             }
             let create = json!({"QueueName": name(queue), "Attributes": attributes});
-            while setup.call("CreateQueue", create.clone()).await.is_none() {}
+            cluster.until("a new queue", async |_| setup.call("CreateQueue", create.clone()).await.is_some()).await;
         }
         for (nth, queue) in (0..).zip(QUEUES) {
             for number in (0..PRODUCERS_EACH).filter(|_| !queue.dead_letter).map(|number| nth * PRODUCERS_EACH + number)
@@ -120,9 +120,14 @@ impl Load {
     /// Stops sending, and consumes until the broker says that every queue is empty.
     pub async fn drain(mut self, cluster: &mut Cluster) -> History {
         self.shared.draining.store(true, Relaxed);
-        while let Some(stopped) = self.producers.join_next().await {
-            stopped.unwrap();
-        }
+        cluster
+            .until("the producers' last sends", async |_| {
+                while let Some(stopped) = self.producers.try_join_next() {
+                    stopped.unwrap();
+                }
+                self.producers.is_empty()
+            })
+            .await;
         let mut watcher = Worker::new(&self.shared, 0);
         // Sources first, since their messages may yet move.
         for queue in QUEUES.into_iter().rev() {
@@ -179,6 +184,7 @@ impl Worker {
             let numbers = next..next + self.rng.random_range(1..=6);
             next = numbers.end;
             // A FIFO producer repeats itself until it is heard, and sometimes after. A standard one never does.
+            // The deadline is in `drain`, which can also see why a broker is silent.
             while (!self.send(queue, producer, numbers.clone()).await || self.rng.random_bool(0.1)) && queue.fifo {}
         }
     }

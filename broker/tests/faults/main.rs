@@ -44,7 +44,7 @@ async fn kinds_found(cluster: &mut Cluster, load: Load) -> BTreeSet<Kind> {
 async fn one_broker_killed_at_random_moments_loses_and_revives_nothing() {
     let mut rng = SmallRng::seed_from_u64(setting("QUEUEWRIGHT_SEED", 1));
     let mut cluster = Cluster::standalone().await;
-    let load = Load::start(&cluster, None).await;
+    let load = Load::start(&mut cluster, None).await;
     for _ in 0..40 {
         // Some kills land during recovery, and the others after the load has got going again.
         if rng.random_bool(0.75) {
@@ -62,7 +62,7 @@ async fn replicas_keep_every_promise_through_every_kind_of_fault() {
     let (seed, count) = (setting("QUEUEWRIGHT_SEED", 1), setting("QUEUEWRIGHT_FAULTS", Fault::ALL.len() as u64));
     let mut rng = SmallRng::seed_from_u64(seed);
     let mut cluster = Cluster::replicated().await;
-    let load = Load::start(&cluster, None).await;
+    let load = Load::start(&mut cluster, None).await;
     let mut deck = Vec::new();
     for number in 1..=count {
         if deck.is_empty() {
@@ -87,7 +87,7 @@ async fn replicas_keep_every_promise_through_every_kind_of_fault() {
 #[tokio::test]
 async fn the_checker_catches_a_broker_that_forgets() {
     let mut cluster = Cluster::standalone().await;
-    let load = Load::start(&cluster, None).await;
+    let load = Load::start(&mut cluster, None).await;
     load.pause_consumers(true);
     load.sends(&mut cluster, 200).await;
     cluster.kill(0);
@@ -113,7 +113,7 @@ async fn the_checker_catches_a_broker_that_ignores_timeouts_groups_or_deduplicat
         (Ignore::Deduplication, Kind::StoredTwice),
     ] {
         let mut cluster = Cluster::standalone().await;
-        let load = Load::start(&cluster, Some(sabotage)).await;
+        let load = Load::start(&mut cluster, Some(sabotage)).await;
         load.progress(&mut cluster, 1000).await;
         let found = kinds_found(&mut cluster, load).await;
         assert!(found.contains(&expected), "{sabotage:?} gave {found:?}");
