@@ -1,13 +1,14 @@
-//! Which Brokers serve. The Broker reconciler finds out, and the others ask.
+//! Which Brokers serve, and whose turn it is to call one. The Broker reconciler finds out the first, and the others ask.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use kube::runtime::reflector::ObjectRef;
 use parking_lot::Mutex;
 use queuewright_control::Client;
 use queuewright_crds::Broker;
+use queuewright_model::Owner;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 /// Counted for each Broker, so that Queues and Identities which wait on a slow one hold up no others.
@@ -43,8 +44,11 @@ pub struct Directory {
     /// By UID, because a Broker that is deleted and applied again has other pods and certificates.
     brokers: Mutex<HashMap<String, Availability>>,
     turns: Mutex<HashMap<ObjectRef<Broker>, Arc<Semaphore>>>,
+    holds: Mutex<HashMap<Place, Weak<Semaphore>>>,
     rechecked: Mutex<HashMap<ObjectRef<Broker>, Instant>>,
 }
+
+type Place = (ObjectRef<Broker>, Owner);
 
 impl Directory {
     /// `None` until the Broker's first reconcile in this process.
@@ -74,8 +78,26 @@ impl Directory {
     pub async fn turn(&self, broker: &ObjectRef<Broker>) -> OwnedSemaphorePermit {
         let new = || Arc::new(Semaphore::new(CONCURRENT_QUEUES));
         let turns = self.turns.lock().entry(broker.clone()).or_insert_with(new).clone();
-        turns.acquire_owned().await.expect("the semaphore is never closed")
+        acquire(turns).await
     }
+
+    /// Waits until nothing else declares or sweeps up this owner on this Broker, so that a sweep cannot land just
+    /// after a declaration that it knew nothing of.
+    pub async fn hold(&self, broker: ObjectRef<Broker>, owner: Owner) -> OwnedSemaphorePermit {
+        let hold = {
+            let mut holds = self.holds.lock();
+            holds.retain(|_, hold| hold.strong_count() > 0);
+            let known = holds.entry((broker, owner)).or_default();
+            let hold = known.upgrade().unwrap_or_else(|| Arc::new(Semaphore::new(1)));
+            *known = Arc::downgrade(&hold);
+            hold
+        };
+        acquire(hold).await
+    }
+}
+
+async fn acquire(semaphore: Arc<Semaphore>) -> OwnedSemaphorePermit {
+    semaphore.acquire_owned().await.expect("the semaphore is never closed")
 }
 
 fn uid(broker: &Broker) -> &str {
@@ -84,7 +106,23 @@ fn uid(broker: &Broker) -> &str {
 
 #[cfg(test)]
 mod tests {
+    use futures::FutureExt;
+
     use super::*;
+
+    #[test]
+    fn a_hold_keeps_out_only_its_own_owner_on_its_own_broker_and_leaves_nothing_behind() {
+        let directory = Directory::default();
+        let hold = |broker, name: &str| {
+            directory.hold(ObjectRef::new(broker), Owner { namespace: "shop".into(), name: name.into() }).now_or_never()
+        };
+        let first = hold("a", "jobs").unwrap();
+        assert!(hold("a", "jobs").is_none());
+        assert!(hold("a", "mail").is_some() && hold("b", "jobs").is_some());
+        drop(first);
+        assert!(hold("a", "jobs").is_some());
+        assert_eq!(directory.holds.lock().len(), 1);
+    }
 
     #[test]
     fn calls_that_keep_failing_wake_each_broker_once_a_second() {

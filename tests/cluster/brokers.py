@@ -1,9 +1,10 @@
 """For tests of a declared Broker, which is called `main`."""
 
+import contextlib
 import socket
 import ssl
 
-from kube import conditions, eventually, manifest
+from kube import conditions, eventually, manifest, run
 
 MAIN = {"name": "main"}
 BACKUP = {"schedule": "0 0 1 1 *", "destination": "s3://bucket/main", "secretName": "store"}
@@ -41,6 +42,18 @@ def message(space, reason):
 def runs(space):
     """What tells each run of each pod's program from the next."""
     return {pod["metadata"]["name"]: pod["status"]["containerStatuses"][0]["containerID"] for pod in space.list("Pod")}
+
+
+@contextlib.contextmanager
+def unreachable(space, pod):
+    """Drops what other pods send to this one. Its probes still pass."""
+    address = space.get("Pod", pod)["status"]["podIP"]
+    chain = f"chain forward {{ type filter hook forward priority -10; ip daddr {address} drop; }}"
+    run("nft", "-f-", stdin=f"table ip unreachable {{\n{chain}\n}}\n")
+    try:
+        yield
+    finally:
+        run("nft", "delete", "table", "ip", "unreachable")
 
 
 def trusts(ca, host, name=None):

@@ -5,7 +5,7 @@ import os
 
 import pytest
 from botocore.exceptions import ClientError
-from brokers import trusts
+from brokers import MAIN, settled, trusts, unreachable
 from kube import conditions, eventually, manifest, run
 
 
@@ -202,3 +202,28 @@ def test_a_deleted_identitys_key_ends_even_while_its_broker_cannot_be_reconciled
     space.wait("Broker", "main", "TlsSecretMissing")
     space.delete("Identity", "app")
     eventually(app.is_refused, "the key to end")
+
+
+def test_a_namespace_that_is_allowed_while_its_broker_is_slow_keeps_its_first_keys(cluster, space):
+    cluster.require_own_network()
+    space.apply(manifest("Broker", "main", replicas=3))
+    leader = settled(space, 3)["leader"]
+    follower = min(space.broker_pods("main").keys() - {leader})
+    with cluster.namespace() as tenant:
+        on_main = {"brokerRef": MAIN | {"namespace": space.name}}
+        tenant.apply(
+            manifest("Queue", "jobs", accessPolicy=grant("app", "Send"), **on_main),
+            manifest("Identity", "app", queueUrls={"URL": "jobs"}, **on_main),
+        )
+        tenant.wait("Identity", "app", "NamespaceNotAllowed")
+        # The first edit starts a run that waits for this pod, and so sweeps only after the tenant has arrived.
+        with unreachable(space, follower):
+            for allowed in ["another", tenant.name]:
+                space.apply(manifest("Broker", "main", replicas=3, allowedNamespaces=[allowed]))
+            app = identity(tenant, "app")
+            generation = space.get("Broker", "main")["metadata"]["generation"]
+            eventually(lambda: space.get("Broker", "main")["status"]["observedGeneration"] == generation, "a later run")
+        settled(space, 3)
+        assert not space.events("Broker", "main").keys() & {"IdentityEnded", "QueueRetained"}
+        app.send("with the first key")
+        assert not tenant.sqs("jobs-queue").is_refused()

@@ -6,8 +6,8 @@ import os
 import re
 
 import pytest
-from brokers import MAIN, settled, start
-from kube import ROOT, ApiError, conditions, eventually, manifest, run
+from brokers import MAIN, settled, start, unreachable
+from kube import ROOT, ApiError, conditions, eventually, manifest
 
 
 def keyring(name):
@@ -155,18 +155,13 @@ def test_a_broker_that_never_answers_holds_up_no_other(cluster, space):
     cluster.require_own_network()
     space.apply(manifest("Broker", "frozen"))
     space.wait("Broker", "frozen")
-    address = space.get("Pod", "frozen-broker-0")["status"]["podIP"]
-    chain = f"chain forward {{ type filter hook forward priority -10; ip daddr {address} drop; }}"
-    run("nft", "-f-", stdin=f"table ip frozen {{\n{chain}\n}}\n")
-    try:
+    with unreachable(space, "frozen-broker-0"):
         # Each of these takes a timeout to fail, so one after another they would outlast the test's patience.
         space.apply(*(manifest("Queue", f"stuck-{number}", brokerRef={"name": "frozen"}) for number in range(80)))
         start(space)
         assert not any(
             "url" in queue["status"] for queue in space.list("Queue") if "stuck" in queue["metadata"]["name"]
         )
-    finally:
-        run("nft", "delete", "table", "ip", "frozen")
     space.wait("Queue", "stuck-79")
 
 

@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 
 use futures::{TryStreamExt, stream};
+use kube::runtime::reflector::ObjectRef;
 use queuewright_control::{Client, Release};
 use queuewright_crds::{Broker, BrokerStatus, Identity, Queue, RetainedQueue};
 use queuewright_model::{KnownIdentity, ManagedQueue, Owner};
+use tokio::sync::OwnedSemaphorePermit;
 
 use crate::context::{Context, cached};
 use crate::outcome::{NotReady, Outcome};
@@ -34,12 +36,14 @@ pub async fn release_absent_queues(
     context.wake_queues(|queue| belongs(queue) && !active.contains(&queue.owner()) && !is_backing_off(queue));
 
     let release_if_absent = |owner: Owner| async move {
-        if is_absent(context, broker, &owner, belongs).await? && !context.doomed.has(broker, &owner) {
+        if let Some(_hold) = hold_if_absent(context, broker, &owner, |_: &Queue| true).await?
+            && !context.doomed.has(broker, &owner)
+        {
             // Absence never destroys, whatever the policy was: it may be a restore or a reinstall that is under way.
             client.release_queue(&Release { owner: owner.clone(), destroy: None }).await?;
             let note = format!("Queue {owner} is gone or not allowed. Its key is suspended, and its messages are kept");
             context.events.note(broker, "QueueRetained", &note);
-            // If it was applied again just before the release, this takes it back.
+            // Its status, and that of its sources, may still say that it is there.
             context.wake_with_sources(&owner);
         }
         Ok::<_, NotReady>(())
@@ -83,8 +87,10 @@ pub async fn end_absent_identities(context: &Context, broker: &Broker, client: &
     });
 
     for KnownIdentity { owner, uid } in &known {
-        let is_this_one = |identity: &Identity| belongs(identity) && identity.metadata.uid.as_ref() == Some(uid);
-        if !is_cached(context, owner, is_this_one) && is_absent(context, broker, owner, is_this_one).await? {
+        let is_this_one = |identity: &Identity| identity.metadata.uid.as_ref() == Some(uid);
+        if !is_cached(context, owner, |identity| belongs(identity) && is_this_one(identity))
+            && let Some(_hold) = hold_if_absent(context, broker, owner, is_this_one).await?
+        {
             client.delete_identity(owner, uid).await?;
             let note = format!("Identity {owner} is gone or not allowed, so its keys are ended");
             context.events.note(broker, "IdentityEnded", &note);
@@ -98,23 +104,30 @@ fn is_cached<R: Resident>(context: &Context, owner: &Owner, is_it: impl Fn(&R) -
     cached(R::cache(context), &owner.namespace, &owner.name).is_some_and(|copy| is_it(&copy))
 }
 
-/// For a resource that the cache lacks. The cache may lag, so this asks the API server.
-async fn is_absent<R: Resident>(
+/// For a resource that the cache lacks. The cache may lag, so this asks the API server. The resource is not declared
+/// again until the hold is dropped.
+async fn hold_if_absent<R: Resident>(
     context: &Context,
     broker: &Broker,
     owner: &Owner,
     is_it: impl Fn(&R) -> bool,
-) -> Outcome<bool> {
-    // Nothing is known of a namespace that is not watched, and its pods may well be running.
-    if !context.cache.coverage.sees(&owner.namespace) {
-        return Ok(!broker.allows(&owner.namespace));
-    }
-    match context.api(&owner.namespace).get_opt(&owner.name).await {
-        Ok(live) => Ok(live.is_none_or(|Shallow(live)| !is_it(&live))),
-        // The watch saw it go, and then its namespace took a limited operator's rights away.
-        Err(kube::Error::Api(refusal)) if refusal.is_forbidden() => Ok(true),
-        Err(error) => Err(error.into()),
-    }
+) -> Outcome<Option<OwnedSemaphorePermit>> {
+    let target = ObjectRef::from_obj(broker);
+    let hold = context.directory.hold(target.clone(), owner.clone()).await;
+    // `broker` is as old as this run, and a namespace that was allowed since may have moved in already.
+    let Some(broker) = context.cache.brokers.get(&target) else { return Ok(None) };
+    let is_absent = if context.cache.coverage.sees(&owner.namespace) {
+        match context.api(&owner.namespace).get_opt(&owner.name).await {
+            Ok(live) => live.is_none_or(|Shallow(live)| !(is_it(&live) && live.belongs_on(&broker, &context.options))),
+            // The watch saw it go, and then its namespace took a limited operator's rights away.
+            Err(kube::Error::Api(refusal)) if refusal.is_forbidden() => true,
+            Err(error) => return Err(error.into()),
+        }
+    } else {
+        // Nothing is known of a namespace that is not watched, and its pods may well be running.
+        !broker.allows(&owner.namespace)
+    };
+    Ok(is_absent.then_some(hold))
 }
 
 #[cfg(test)]

@@ -5,10 +5,12 @@ mod placement;
 use std::sync::Arc;
 use std::time::Instant;
 
+use kube::ResourceExt;
 use kube::api::PostParams;
 use kube::runtime::reflector::ObjectRef;
 use queuewright_control::Client;
 use queuewright_crds::Broker;
+use queuewright_model::Owner;
 use tokio::sync::OwnedSemaphorePermit;
 
 pub use self::placement::{Resident, describe};
@@ -18,8 +20,13 @@ use crate::directory::Availability;
 use crate::outcome::{NotReady, Outcome};
 
 /// Waits for a turn at its Broker, and gives the resource as it is by then. If it has gone, the watch takes over.
-pub async fn take_turn<R: Resident>(context: &Context, resident: Arc<R>) -> Option<(Arc<R>, OwnedSemaphorePermit)> {
-    let turn = context.directory.turn(&resident.broker(&context.options)).await;
+pub async fn take_turn<R: Resident>(
+    context: &Context,
+    resident: Arc<R>,
+) -> Option<(Arc<R>, [OwnedSemaphorePermit; 2])> {
+    let broker = resident.broker(&context.options);
+    let owner = Owner { namespace: resident.home().to_owned(), name: resident.name_any() };
+    let turn = [context.directory.turn(&broker).await, context.directory.hold(broker, owner).await];
     Some((current(context, &*resident)?, turn))
 }
 
