@@ -1,5 +1,5 @@
 # One image with both programs, for linux/amd64 or linux/arm64. Run bare, it is a broker on port 9324.
-ARG RUST_IMAGE=docker.io/library/rust:1.95-bookworm
+ARG RUST_IMAGE=docker.io/library/rust:1.100-bookworm
 # It must have glibc, and the public CA certificates for backups to S3.
 ARG BASE_IMAGE=gcr.io/distroless/cc-debian12:nonroot
 

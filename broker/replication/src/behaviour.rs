@@ -125,7 +125,7 @@ mod tests {
         let before = files(copy.path());
         let config = Config { storage: STORAGE, dialer: None, memory_limit: None, on_receivable: Box::new(|_| {}) };
         let refusal = Node::start(open(copy.path()), config).await.err();
-        assert!(matches!(refusal, Some(Fault::Storage(storage::Error::TooNew { .. }))), "{refusal:?}");
+        std::assert_matches!(refusal, Some(Fault::Storage(storage::Error::TooNew { .. })));
         assert!(files(copy.path()) == before);
     }
 }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Entry, LogId, Membership, StoredMembership, Vote};
 
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_io(value, Vec::with_capacity(256)).expect("our types always encode")
+    postcard::serialize_with_flavor(value, Vec::with_capacity(256)).expect("our types always encode")
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8], place: &str) -> storage::Result<T> {

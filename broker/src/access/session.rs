@@ -22,7 +22,7 @@ pub struct Session {
 
 impl Session {
     pub fn token(&self, cipher: &Cipher) -> String {
-        let plain = postcard::to_io(self, PURPOSE.to_vec()).expect("a Vec takes every write");
+        let plain = postcard::serialize_with_flavor(self, PURPOSE.to_vec()).expect("a Vec takes every write");
         BASE64_URL_SAFE_NO_PAD.encode(cipher.seal(&plain))
     }
 
@@ -48,7 +48,7 @@ mod tests {
         let token = session.token(&cipher);
         assert_eq!(Session::open(&token, &cipher, Some(2)), None);
         assert_eq!(Session::open(&token, &Cipher::new(Keyring::generate()), Some(1)), None);
-        let bare = BASE64_URL_SAFE_NO_PAD.encode(cipher.seal(&postcard::to_stdvec(&session).unwrap()));
+        let bare = BASE64_URL_SAFE_NO_PAD.encode(cipher.seal(&postcard::to_vec(&session).unwrap()));
         assert_eq!(Session::open(&bare, &cipher, Some(1)), None);
         assert_eq!(Session::open(&token, &cipher, Some(1)), Some(session));
     }

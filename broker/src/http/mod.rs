@@ -6,7 +6,6 @@ mod listen;
 mod response;
 pub mod tls;
 
-use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -192,8 +191,7 @@ impl<H: Handler> Front<H> {
         connection: Connection,
         port: &Port,
     ) -> anyhow::Result<()> {
-        let service =
-            service_fn(|request| async move { Ok::<_, Infallible>(self.respond(request, connection, port).await) });
+        let service = service_fn(|request| async move { Ok::<_, !>(self.respond(request, connection, port).await) });
         // hyper drops a request's future when its client leaves, which is how a long poll comes to take nothing.
         let mut conversation = std::pin::pin!(
             http1::Builder::new()

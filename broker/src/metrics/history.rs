@@ -1,7 +1,6 @@
 //! The last hour of each queue's figures, in memory. A point is kept only where something changed.
 
 use std::collections::{HashMap, VecDeque};
-use std::convert::Infallible;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -57,7 +56,7 @@ struct Trail {
 }
 
 impl History {
-    pub async fn keep(&self, node: &Node) -> Infallible {
+    pub async fn keep(&self, node: &Node) -> ! {
         let mut read_as_of = None;
         loop {
             let (tick, index) = (node.now() / INTERVAL_MILLIS, node.applied_index());

@@ -47,7 +47,7 @@ impl<'a> Payload<'a> {
     /// Appends the sealed message to `out`, and returns its length.
     pub fn seal(&self, cipher: &Cipher, out: &mut Vec<u8>) -> u32 {
         let start = out.len();
-        cipher.seal_with(out, |out| _ = postcard::to_io(&(FORMAT, self), out).expect("a Vec takes every write"));
+        cipher.seal_with(out, |out| postcard::to_extend(&(FORMAT, self), out).expect("a Vec takes every write"));
         (out.len() - start) as u32
     }
 

@@ -4,7 +4,6 @@
 //! so, and only when every voter has does the key seal data. No replica ever meets data that it cannot read.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 use std::path::Path;
 use std::time::Duration;
 
@@ -50,7 +49,7 @@ struct Situation {
 }
 
 /// Follows the keyring's file. One that is wrong or lacks a key is passed over, so a slip stops nothing.
-pub async fn follow_keyring(node: &Node, cipher: &Cipher, named: Option<&Path>, data_dir: &Path) -> Infallible {
+pub async fn follow_keyring(node: &Node, cipher: &Cipher, named: Option<&Path>, data_dir: &Path) -> ! {
     let (mut settled, mut last_complaint) = (None, String::new());
     loop {
         tokio::time::sleep(LOOK_EVERY).await;

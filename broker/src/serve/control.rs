@@ -1,6 +1,5 @@
 //! The control port's server. Only holders of a certificate from the Broker's CA get past the handshake.
 
-use std::convert::Infallible;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -83,8 +82,7 @@ impl Control {
         if stream.get_ref().1.alpn_protocol() == Some(PEER_PROTOCOL) {
             return Ok(self.node.serve_peer(stream).await?);
         }
-        let service =
-            service_fn(|request| async { Ok::<_, Infallible>(self.answer(request).await.unwrap_or_else(failed)) });
+        let service = service_fn(|request| async { Ok::<_, !>(self.answer(request).await.unwrap_or_else(failed)) });
         Ok(http1::Builder::new().serve_connection(TokioIo::new(stream), service).await?)
     }
 

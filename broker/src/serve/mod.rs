@@ -7,7 +7,6 @@ mod manifests;
 mod rebirth;
 mod retired;
 
-use std::convert::Infallible;
 use std::io::Write;
 use std::sync::Arc;
 use std::time::Duration;
@@ -71,7 +70,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         (result, _) => result?,
     };
     match rebirth.filter(|_| !server.told_to_stop.is_cancelled()) {
-        Some(rebirth) => match rebirth.carry_out(&server.args.data_dir, disk)? {},
+        Some(rebirth) => rebirth.carry_out(&server.args.data_dir, disk)?,
         None => Ok(()),
     }
 }
@@ -141,11 +140,11 @@ impl Server {
                 tokio::time::sleep(Duration::from_millis(200)).await;
                 Ok(*rebirth)
             }
-            never = rebirth::note_peers(node, &self.args.data_dir) => match never {},
+            never = rebirth::note_peers(node, &self.args.data_dir) => never,
         }
     }
 
-    async fn serve_clients(&self, node: &Node, cipher: Cipher) -> anyhow::Result<Infallible> {
+    async fn serve_clients(&self, node: &Node, cipher: Cipher) -> anyhow::Result<!> {
         let Self { args, account, endpoint, front, .. } = self;
         node.ready().await;
         let list = args.retired_clusters.as_deref();

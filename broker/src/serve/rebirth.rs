@@ -1,6 +1,5 @@
 //! The three cases in which a replica stops, changes its files, and starts again as the same process.
 
-use std::convert::Infallible;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -29,7 +28,7 @@ pub enum Rebirth {
 
 impl Rebirth {
     /// The node must have been shut down. `disk` keeps the directory locked meanwhile.
-    pub fn carry_out(self, data_dir: &Path, disk: Arc<dyn Disk>) -> anyhow::Result<Infallible> {
+    pub fn carry_out(self, data_dir: &Path, disk: Arc<dyn Disk>) -> anyhow::Result<!> {
         match self {
             Self::Recover => {
                 tracing::warn!("becoming the only voter of a new cluster");
@@ -64,7 +63,7 @@ fn storage_cause(error: &anyhow::Error) -> Option<&storage::Error> {
 }
 
 /// Keeps the other replicas' addresses outside the log, which may be too damaged to give them.
-pub async fn note_peers(node: &Node, data_dir: &Path) -> Infallible {
+pub async fn note_peers(node: &Node, data_dir: &Path) -> ! {
     let mut noted = None;
     loop {
         let status = node.status();
@@ -91,7 +90,7 @@ pub async fn others_hold_everything(data_dir: &Path, tls_dir: &Path) -> anyhow::
             while client.list_queues().await.is_err() {
                 tokio::time::sleep(Duration::from_millis(200)).await;
             }
-            Ok::<_, Infallible>(())
+            Ok::<_, !>(())
         })
     };
     Ok(!peers.is_empty() && tokio::time::timeout(WAIT_FOR_MAJORITY, select_ok(peers.lines().map(ask))).await.is_ok())

@@ -161,7 +161,7 @@ fn memory_row((title, shape, count, deleted): (&str, Shape, u64, bool)) {
     }
     let each = (resident_bytes() - before) as f64 / count as f64;
     let started = Instant::now();
-    let records: Vec<Vec<u8>> = bench.state.parts().map(|part| postcard::to_stdvec(&part).unwrap()).collect();
+    let records: Vec<Vec<u8>> = bench.state.parts().map(|part| postcard::to_vec(&part).unwrap()).collect();
     let (encode, started) = (started.elapsed(), Instant::now());
     let parts = records.iter().map(|record| Ok(postcard::from_bytes(record).unwrap()));
     let restored = State::from_parts::<RestoreError>(parts).unwrap();

@@ -30,8 +30,8 @@ impl Error {
     }
 
     /// For bytes that have passed their checksum, and so are as some other build wrote them.
-    pub fn undecodable(file: &str, error: impl std::fmt::Display) -> Self {
-        Self::too_new(file, format!("this build cannot decode it ({error})"))
+    pub fn undecodable(file: &str, error: impl std::fmt::Debug) -> Self {
+        Self::too_new(file, format!("this build cannot decode it ({error:?})"))
     }
 }
 

@@ -139,7 +139,7 @@ impl Named {
 }
 
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("our types always encode")
+    postcard::to_vec(value).expect("our types always encode")
 }
 
 pub fn record_header(contents: &[u8]) -> [u8; RECORD_HEADER_BYTES] {

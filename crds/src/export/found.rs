@@ -59,7 +59,7 @@ impl Found {
         let has_default_retention = self.retention_secs == limits::DEFAULT_RETENTION_SECS && !self.is_dead_letter_queue;
         let owner = Owner { namespace: namespace.to_owned(), name: names.of(&self.name) };
         let desired = DesiredQueue {
-            retention_secs: Some(self.retention_secs).filter(|_| !has_default_retention),
+            retention_secs: (!has_default_retention).then_some(self.retention_secs),
             dead_letter: self.dead_letter(names),
             redrive_allow: self.redrive_allow(names),
             access: AccessPolicy { grants: Vec::new(), document: self.policy(account, &owner) },

@@ -3,7 +3,6 @@
 mod election;
 mod probes;
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -137,10 +136,10 @@ async fn control<K: Object, F>(
         // The applier polls all its futures whenever one is woken, so each run gets a task. Dropping `handle` ends it.
         let (task, handle) = run.remote_handle();
         tokio::spawn(task);
-        handle.map(Ok::<_, Infallible>)
+        handle.map(Ok::<_, !>)
     };
-    let woken = woken.map(Ok::<_, Infallible>);
-    applier(start, |_, never, _| match *never {}, context.clone(), store.clone(), woken, controller::Config::default())
+    let woken = woken.map(Ok::<_, !>);
+    applier(start, |_, never, _| *never, context.clone(), store.clone(), woken, controller::Config::default())
         // The only error left is that a woken resource no longer exists.
         .for_each(|_| async {})
         .await;

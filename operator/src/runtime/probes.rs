@@ -1,6 +1,5 @@
 //! The operator's one port: `/healthz`, `/readyz` and `/metrics`.
 
-use std::convert::Infallible;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -73,8 +72,7 @@ impl Probes {
             };
             let probes = self.clone();
             tokio::spawn(async move {
-                let service =
-                    service_fn(|request| std::future::ready(Ok::<_, Infallible>(probes.answer(request.uri().path()))));
+                let service = service_fn(|request| std::future::ready(Ok::<_, !>(probes.answer(request.uri().path()))));
                 let connection =
                     http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
                 let _ = timeout(CONNECTION_TIME, connection).await;

@@ -74,7 +74,8 @@ pub fn read_header(from: &mut impl Read) -> io::Result<()> {
 
 impl Frame {
     pub fn encode(&self) -> Vec<u8> {
-        let mut frame = postcard::to_io(self, vec![0; RECORD_HEADER_BYTES]).expect("a Vec takes every write");
+        let mut frame =
+            postcard::serialize_with_flavor(self, vec![0; RECORD_HEADER_BYTES]).expect("a Vec takes every write");
         let (header, contents) = frame.split_at_mut(RECORD_HEADER_BYTES);
         header.copy_from_slice(&record_header(contents));
         frame

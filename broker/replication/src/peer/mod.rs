@@ -118,7 +118,7 @@ impl From<Appended> for AppendResult<Types> {
 }
 
 async fn write_frame(stream: &mut (impl AsyncWrite + Unpin), value: &impl Serialize) -> io::Result<()> {
-    let mut frame = postcard::to_io(value, vec![0; 4]).map_err(io::Error::other)?;
+    let mut frame = postcard::serialize_with_flavor(value, vec![0; 4]).map_err(io::Error::other)?;
     let len = frame.len() as u32 - 4;
     frame[..4].copy_from_slice(&len.to_le_bytes());
     stream.write_all(&frame).await?;

@@ -21,7 +21,7 @@ async fn a_catch_up_that_keeps_breaking_goes_on_where_it_stopped_while_sends_go_
     network.ask_for_voters(3).await;
     let mut acknowledged: Vec<u64> = (0..BACKLOG).collect();
     let keep_sending = async {
-        for number in BACKLOG.. {
+        for number in BACKLOG..=u64::MAX {
             acknowledged.extend(queue::send(&first, number, 100).await.map(|()| number));
             tokio::time::sleep(Duration::from_millis(10)).await;
         }

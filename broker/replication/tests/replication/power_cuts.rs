@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::convert::Infallible;
 use std::error::Error as AnyError;
 
 use futures::future::join_all;
@@ -27,7 +26,7 @@ struct History {
     deleted: BTreeSet<u64>,
 }
 
-async fn work(node: &Node, history: &RefCell<History>) -> Result<Infallible, Error> {
+async fn work(node: &Node, history: &RefCell<History>) -> Result<!, Error> {
     loop {
         history.borrow_mut().issued += 1;
         let number = history.borrow().issued;

@@ -32,7 +32,7 @@ pub fn redrive(target: &str, max_receive_count: u32) -> Attribute {
 
 /// What a broker has after writing a checkpoint and starting from it.
 pub fn restarted(state: &State) -> State {
-    let stored = state.parts().map(|part| postcard::to_stdvec(&part).unwrap());
+    let stored = state.parts().map(|part| postcard::to_vec(&part).unwrap());
     State::from_parts::<RestoreError>(stored.map(|bytes| Ok(postcard::from_bytes(&bytes).unwrap()))).unwrap()
 }
 

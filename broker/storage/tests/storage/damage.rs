@@ -1,5 +1,6 @@
 //! Damage is named and never repaired. Only a write that was never synced may be cut off.
 
+use std::assert_matches;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -112,7 +113,7 @@ fn a_newer_format_is_refused_in_any_file() {
             let crc = crc_fast::crc32_iscsi(&bytes[..12]);
             bytes[12..16].copy_from_slice(&crc.to_le_bytes());
         });
-        assert!(matches!(&result, Err(Error::TooNew { file, .. }) if file == name), "{result:?}");
+        assert_matches!(&result, Err(Error::TooNew { file, .. }) if file == name);
     }
 }
 
@@ -122,7 +123,7 @@ fn a_sound_manifest_that_cannot_be_decoded_is_newer_data() {
     let result = Specimen::new().read_changed("manifest", |bytes| {
         *bytes = [&bytes[..16], &record_header(&contents), &contents].concat();
     });
-    assert!(matches!(&result, Err(Error::TooNew { file, .. }) if file == "manifest"), "{result:?}");
+    assert_matches!(&result, Err(Error::TooNew { file, .. }) if file == "manifest");
 }
 
 #[test]

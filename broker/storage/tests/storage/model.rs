@@ -44,7 +44,7 @@ impl Model {
     }
 
     pub fn checkpoint_records(&self) -> Vec<Vec<u8>> {
-        self.live.chunks(20).map(|some| postcard::to_stdvec(some).unwrap()).collect()
+        self.live.chunks(20).map(|some| postcard::to_vec(some).unwrap()).collect()
     }
 
     /// The store may lack entries that it never acknowledged, and must agree in all else.
