@@ -103,7 +103,7 @@ impl Handler for Sidecar {
             let (mut parts, ()) = self.forwarded(http)?.into_parts();
             session.signer(action == Action::GetCallerIdentity).sign(&mut parts, &body, crate::access::now_secs());
             let (answer, bytes) = self.upstream.exchange(Request::from_parts(parts, body.clone())).await?.into_parts();
-            // A restored broker knows no earlier session. It did nothing with the request, so a repeat is safe.
+            // A restore ends the broker's logins. It did nothing with the request, so a repeat is safe.
             if answer.status == StatusCode::FORBIDDEN && is_about_the_session(&bytes) && std::mem::take(&mut may_retry)
             {
                 self.login.forget(&session).await;

@@ -29,7 +29,8 @@ impl Error {
         Self::TooNew { file: file.to_owned(), what: what.to_string() }
     }
 
-    /// For bytes that have passed their checksum, and so are as some other build wrote them.
+    /// For bytes that have passed their checksum, and so are as some other build wrote them. Postcard's `Display`
+    /// gives one word, such as "Pop", and only its `Debug` has the cause.
     pub fn undecodable(file: &str, error: impl std::fmt::Debug) -> Self {
         Self::too_new(file, format!("this build cannot decode it ({error:?})"))
     }
